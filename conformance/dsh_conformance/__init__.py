@@ -1,0 +1,3 @@
+"""A release gate for DeepSeek Harness session-search plugins and backends."""
+
+__version__ = "0.1.0"

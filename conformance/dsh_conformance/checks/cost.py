@@ -1,0 +1,67 @@
+import time
+from collections import Counter
+
+from dsh_conformance.checks import clause
+from dsh_conformance.contract.expect import NotApplicable, expect
+from dsh_conformance.drivers.activation import LIST, READ, SEARCH
+from dsh_conformance.drivers.rig import ServiceCall
+from dsh_conformance.drivers.tools import Plugin
+from dsh_fixtures.corpus import stored
+from dsh_fixtures.named import many
+
+
+def service_calls(plugin: Plugin, sessions: int) -> dict[str, list[ServiceCall]]:
+    plugin.given(*many(sessions, "nginx", stored))
+    plugin.search("warm")  # The harness reads each log once to build its index. That is not the plugin's cost.
+    answers = {
+        "a search that hits": plugin.try_search("nginx"),
+        "a search that misses": plugin.try_search("absent"),
+        "a list": plugin.call(LIST),
+        "a read": plugin.call(READ, sessionId="s000"),
+    }
+    return {what: answer.calls for what, answer in answers.items()}
+
+
+@clause("cost.listings")
+def test_listings_do_not_grow(plugin: Plugin) -> None:
+    small, large = service_calls(plugin, 2), service_calls(plugin, 8)
+    for what, calls in large.items():
+        few = sum(call.is_listing for call in small[what])
+        listings = sum(call.is_listing for call in calls)
+        expect(listings, f"the listings for {what} among 8 sessions").satisfies(
+            listings <= few, f"at most the {few} among 2"
+        )
+
+
+@clause("cost.log-reads")
+def test_a_log_is_read_at_most_twice(plugin: Plugin) -> None:
+    for what, calls in service_calls(plugin, 7).items():
+        reads = Counter(call.id for call in calls if call.is_log_read)
+        expect(max(reads.values(), default=0), f"the reads of one log for {what}").is_between(0, 2)
+
+
+@clause("cost.cancel")
+def test_a_cancelled_scan_stops(plugin: Plugin) -> None:
+    total = 24
+    plugin.given(*many(total, "lunch", stored))
+    plugin.faults.hold_log_reads()
+    call = plugin.start(SEARCH, query="absent", maxScan=200)
+    if not plugin.faults.await_held(call):
+        raise NotApplicable("the search read no log")
+    before = opened_until_quiet(plugin)
+    plugin.faults.abort(call)
+    before |= opened_until_quiet(plugin)
+    plugin.faults.clear()
+    after = {each.id for each in plugin.finish(SEARCH, call).calls if each.is_log_read} | opened_until_quiet(plugin)
+    # Reads that were already on their way may still land, so only a scan that goes on for most of the rest has not stopped.
+    expect(len(after - before), "the sessions opened after the abort").is_between(0, (total - len(before)) * 3 // 4)
+
+
+def opened_until_quiet(plugin: Plugin) -> set[str | None]:
+    opened: set[str | None] = set()
+    for _ in range(100):
+        time.sleep(0.03)
+        if not (calls := plugin.rig.take_calls()):
+            break
+        opened |= {call.id for call in calls if call.is_log_read}
+    return opened

@@ -1,0 +1,169 @@
+from collections.abc import Callable
+
+from dsh_conformance.checks import clause
+from dsh_conformance.contract.expect import expect
+from dsh_conformance.contract.shapes import ListResult, ReadResult, SearchResult
+from dsh_conformance.drivers.activation import LIST, READ, SEARCH
+from dsh_conformance.drivers.tools import Answer, Plugin
+from dsh_fixtures.corpus import live, stored
+from dsh_fixtures.named import many
+
+
+def expect_range(name: str, highest: int, call: Callable[[int], Answer], count: Callable[[Answer], int | None]) -> None:
+    for value in (1, 2, highest):
+        expect(count(call(value)), f"the count for `{name}: {value}`").equals(value)
+    for value, clamped in ((0, 1), (-3, 1), (highest + 1, highest), (2**32 + 2, highest)):
+        if not (answer := call(value)).error:
+            expect(count(answer), f"the count for `{name}: {value}`").satisfies(
+                count(answer) == clamped, f"{clamped}, or an error"
+            )
+
+
+def hits(answer: Answer) -> int:
+    return len(answer.parsed(SearchResult).sessions)
+
+
+def scanned(answer: Answer) -> int | None:
+    return answer.parsed(SearchResult).scanned
+
+
+def listed(answer: Answer) -> int:
+    return len(answer.parsed(ListResult).sessions)
+
+
+def events(answer: Answer) -> int:
+    return len(answer.parsed(ReadResult).events)
+
+
+@clause("limits.search-limit")
+def test_search_limit(plugin: Plugin) -> None:
+    plugin.given(*many(52, "nginx"))
+    expect_range("limit", 50, lambda limit: plugin.try_search("nginx", limit=limit), hits)
+
+
+@clause("limits.search-default")
+def test_search_default(plugin: Plugin) -> None:
+    default = plugin.configured("maxResults", 10, 50)
+    plugin.given(*many(default + 2, "nginx"))
+    plugin.search("nginx", limit=1)  # An earlier call's limit must not stick.
+    expect(hits(plugin.call(SEARCH, query="nginx", maxScan=200)), "the number of hits").equals(default)
+
+
+@clause("limits.max-scan")
+def test_max_scan(plugin: Plugin) -> None:
+    plugin.given(live("beyond", says="nginx"), live("last", says="nginx"), *many(499, "lunch"))
+    expect_range("maxScan", 500, lambda most: plugin.try_search("nginx", maxScan=most), scanned)
+    expect(plugin.search("nginx", maxScan=500).ids, "the sessions found among the newest 500").equals(["last"])
+
+
+@clause("limits.max-scan-default")
+def test_max_scan_default(plugin: Plugin) -> None:
+    default = plugin.configured("maxScan", 200, 500)
+    plugin.given(live("beyond", says="nginx"), live("last", says="nginx"), *many(default - 1, "lunch"))
+    plugin.search("nginx", maxScan=1)
+    found = plugin.call(SEARCH, query="nginx", limit=10).parsed(SearchResult)
+    expect([found.scanned, found.ids], "`scanned` and the sessions found").equals([default, ["last"]])
+
+
+@clause("limits.scanned")
+def test_scanned_counts_the_sessions_opened(plugin: Plugin) -> None:
+    # A new corpus each time: the harness keeps the last few logs in memory.
+    for query, limit, most, least in (
+        ("absent", 10, 3, 3),
+        ("absent", 10, 50, 14),
+        ("nginx", 50, 50, 14),
+        ("nginx", 1, 50, 1),
+    ):
+        plugin.given(*many(14, "nginx", stored))
+        answer = plugin.try_search(query, limit=limit, maxScan=most)
+        opened = len({call.id for call in answer.calls if call.is_log_read})
+        expect(opened, "the number of logs read").is_between(least, most)
+        # A scan that stops at its limit may have read a few logs ahead.
+        expect(scanned(answer), "`scanned`").is_between(least, opened)
+
+
+@clause("limits.truncated")
+def test_truncated_is_true_when_sessions_were_left(plugin: Plugin) -> None:
+    plugin.given(stored("oldest", says="nginx"), live("middle", says="lunch"), stored("newest", says="nginx"))
+    for query, most, truncated in (
+        ("absent", 2, True),
+        ("nginx", 2, True),
+        ("absent", 3, False),
+        ("nginx", 3, False),
+        ("absent", 4, False),
+    ):
+        expect(plugin.search(query, maxScan=most).truncated, "`truncated`").equals(truncated)
+    expect(
+        plugin.search("nginx", limit=2, maxScan=3).truncated, "`truncated` when the last session fills the limit"
+    ).equals(False)
+    plugin.given()
+    empty = plugin.search("nginx")
+    expect([empty.scanned, empty.truncated], "`scanned` and `truncated` in an empty store").equals([0, False])
+
+
+@clause("limits.index-ignores-max-scan")
+def test_the_index_ignores_max_scan(plugin: Plugin) -> None:
+    plugin.given(*many(3, "nginx", stored), *many(3, "lunch", prefix="newer"))
+    found = plugin.search("nginx", maxScan=1)
+    expect(found.ids, "the sessions found").holds_exactly(["s000", "s001", "s002"])
+
+
+@clause("limits.list-limit")
+def test_list_limit(plugin: Plugin) -> None:
+    plugin.given(*many(102, "hello"))
+    expect_range("limit", 100, lambda limit: plugin.call(LIST, limit=limit), listed)
+
+
+@clause("limits.list-default")
+def test_list_default(plugin: Plugin) -> None:
+    plugin.given(*many(22, "hello"))
+    plugin.list(limit=1)
+    expect(listed(plugin.call(LIST)), "the number of sessions").equals(20)
+
+
+@clause("limits.max-events")
+def test_max_events(plugin: Plugin) -> None:
+    plugin.given(live("long", says=[f"line {number}" for number in range(202)]))
+    expect_range("maxEvents", 200, lambda most: plugin.call(READ, sessionId="long", maxEvents=most), events)
+
+
+@clause("limits.max-events-default")
+def test_max_events_default(plugin: Plugin) -> None:
+    plugin.given(live("long", says=[f"line {number}" for number in range(52)]))
+    plugin.read("long", maxEvents=1)
+    expect(len(plugin.read("long").events), "the number of events").equals(50)
+
+
+@clause("limits.config-max-results")
+def test_config_max_results(plugin: Plugin) -> None:
+    plugin.given(*many(52, "nginx"))
+    plugin.rig.reconfigure(maxResults=3)
+    expect(hits(plugin.call(SEARCH, query="nginx", maxScan=200)), "the number of hits").equals(3)
+    expect(hits(plugin.try_search("nginx", limit=5)), "the number of hits for `limit: 5`").equals(5)
+    expect(listed(plugin.call(LIST)), "the number of sessions listed").equals(20)
+    if (
+        plugin.rig.accepts_config(maxResults=80)
+        and not (answer := plugin.call(SEARCH, query="nginx", maxScan=200)).error
+    ):
+        expect(hits(answer), "the number of hits").is_between(1, 50)
+
+
+@clause("limits.config-max-scan")
+def test_config_max_scan(plugin: Plugin) -> None:
+    plugin.given(*many(6, "lunch"))
+    plugin.rig.reconfigure(maxScan=3)
+    expect(scanned(plugin.call(SEARCH, query="absent")), "`scanned`").equals(3)
+    expect(scanned(plugin.call(SEARCH, query="absent", maxScan=5)), "`scanned` for `maxScan: 5`").equals(5)
+
+
+@clause("limits.fractional")
+def test_a_fraction_means_the_same_on_both_engines(plugin: Plugin) -> None:
+    def outcome() -> int | str:
+        answer = plugin.try_search("nginx", limit=2.5)
+        return "an error" if answer.error else hits(answer)
+
+    plugin.given(*many(5, "nginx"))
+    plugin.rig.spend_on_failure()
+    with_index = outcome()
+    plugin.faults.turn_index_off()
+    expect(with_index, "the hits for `limit: 2.5` with the index on, against those with it off").equals(outcome())

@@ -1,0 +1,136 @@
+from dsh_conformance.checks import clause
+from dsh_conformance.checks.support.truth import (
+    before_and_after_changes,
+    expect_true_events,
+    expect_true_summary,
+    expect_true_total,
+    varied_sessions,
+)
+from dsh_conformance.contract.expect import Violation, expect, show
+from dsh_conformance.drivers.activation import READ
+from dsh_conformance.drivers.tools import Plugin
+from dsh_fixtures.corpus import Replied, Said, UsedTool, fork, live, resumed, stored
+from dsh_fixtures.named import every_kind
+
+LONGEST = 4000
+ELLIPSES = ("", "…", "...")
+
+
+def numbered(length: int) -> str:
+    """Text in which no stretch repeats, so that a cut in the wrong place shows."""
+    return "".join(f"{number}," for number in range(length))[: length - 1] + "."
+
+
+def units(text: str) -> bytes:
+    return text.encode("utf-16-le", "surrogatepass")
+
+
+def legal_cuts(text: str) -> set[bytes]:
+    """By code points, or by UTF-16 units with or without care for a pair."""
+    by_units = units(text)[: 2 * LONGEST]
+    splits_pair = 0xD8 <= by_units[-1] <= 0xDB
+    heads = {units(text[:LONGEST]), by_units, *((by_units[:-2], units(text)[: 2 * LONGEST + 2]) if splits_pair else ())}
+    return {head + units(ellipsis) for head in heads for ellipsis in ELLIPSES}
+
+
+def differs(what: str, expected: str, actual: str) -> Violation:
+    return Violation(what, expected, f"{len(actual)} characters that end in {show(actual[-20:])}")
+
+
+@clause("read.newest-events")
+def test_the_newest_text_events_in_order(plugin: Plugin) -> None:
+    entries = [(Said, Replied)[number % 2](f"line {number}") for number in range(12)]
+    plugin.given(stored("past", *entries, title="A title"), live("open", *entries))
+    for name in ("past", "open"):
+        for count in (3, 11, 13):
+            expect(plugin.read(name, maxEvents=count).texts, "the texts").equals(
+                [entry.text for entry in entries[-count:]]
+            )
+
+
+@clause("read.events-true")
+def test_every_kind_of_event_is_true(plugin: Plugin) -> None:
+    past = every_kind("past")
+    plugin.given(
+        past, every_kind("open", live), resumed("reopened", says=["same", "same"]), fork("forked", past, Said("own"))
+    )
+    for name in plugin.world.sessions:
+        expect_true_events(plugin, plugin.read(name), name)
+        plugin.world.append(name, Said("one more"))
+        expect_true_events(plugin, plugin.read(name), name)
+
+
+@clause("read.summary")
+def test_the_summary_is_true(plugin: Plugin) -> None:
+    plugin.given(*varied_sessions("hello"), live("empty"))
+    for _ in before_and_after_changes(plugin):
+        for name in plugin.world.sessions:
+            read = plugin.read(name)
+            expect(read.session_id, "`sessionId`").equals(name)
+            expect_true_summary(plugin, read)
+
+
+@clause("read.total-events")
+def test_total_events_counts_the_whole_session(plugin: Plugin) -> None:
+    plugin.given(every_kind("past"), live("long", says=["line"] * 210))
+    for name in plugin.world.sessions:
+        expect_true_total(plugin, plugin.read(name, maxEvents=2), name)
+
+
+@clause("read.long-session")
+def test_a_long_session_keeps_its_newest_events(plugin: Plugin) -> None:
+    texts = [f"event {number} {numbered(3000 if number % 5 else 20)}" for number in range(60)]
+    plugin.given(stored("long", says=texts))
+    read = plugin.read("long")
+    # Eight of these events take half of the inline limit.
+    expect(len(read.events), "the number of events").is_between(8, 50)
+    expect_true_events(plugin, read, "long", len(read.events))
+    expect_true_total(plugin, read, "long")
+
+
+@clause("read.unknown-id")
+def test_an_unknown_id_is_reported(plugin: Plugin) -> None:
+    plugin.given(stored("past", says="hello"), stored("deleted", says="hello"), stored("damaged", says="hello"))
+    plugin.read("deleted")
+    plugin.world.delete("deleted")
+    plugin.world.corrupt("damaged")
+    for name in ("unknown", "", plugin.world.id_of("past") + "x", "deleted", "damaged"):
+        plugin.call(READ, sessionId=name).expect_error("the answer")
+
+
+@clause("read.whole-text")
+def test_text_up_to_the_limit_is_whole(plugin: Plugin) -> None:
+    texts = [
+        numbered(LONGEST),
+        numbered(LONGEST - 1),
+        "池" * LONGEST,
+        "😀" * (LONGEST // 2),
+        'two  spaces\n\n\t"and" <b>\\n',
+    ]
+    plugin.given(
+        *(live(f"s{number}", says=text) for number, text in enumerate(texts)),
+        stored("tool", UsedTool("bash", "{}", texts[0])),
+    )
+    for name, text in zip(plugin.world.sessions, [*texts, texts[0]], strict=True):
+        if (actual := "".join(plugin.read(name, maxEvents=1).texts)) != text:
+            raise differs(f"the text of {name}", f"all {len(text)} characters, unchanged", actual)
+
+
+@clause("read.cut-text")
+def test_longer_text_is_cut(plugin: Plugin) -> None:
+    texts = [numbered(LONGEST + 1), numbered(3 * LONGEST), "池" * (LONGEST + 500), "😀" * (LONGEST + 500)]
+    plugin.given(
+        *(live(f"s{number}", says=text) for number, text in enumerate(texts)),
+        stored("tool", UsedTool("bash", "{}", texts[1])),
+    )
+    for name, text in zip(plugin.world.sessions, [*texts, texts[1]], strict=True):
+        if units(actual := "".join(plugin.read(name, maxEvents=1).texts)) not in legal_cuts(text):
+            raise differs(f"the text of {name}", f"its first {LONGEST} characters and at most an ellipsis", actual)
+
+
+@clause("read.whole-characters")
+def test_a_cut_keeps_surrogate_pairs(plugin: Plugin) -> None:
+    plugin.given(live("emoji", says=["x" * start + "😀" * 20 for start in (LONGEST - 1, LONGEST - 2, LONGEST - 4)]))
+    for text in plugin.read("emoji").texts:
+        if any("\ud800" <= character <= "\udfff" for character in text):
+            raise differs("the text", "no half of a surrogate pair", text)

@@ -1,0 +1,1 @@
+"""What is promised: the clauses, the shapes of answers, and the oracle."""

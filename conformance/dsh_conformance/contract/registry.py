@@ -1,0 +1,65 @@
+"""The clauses, read from clauses/*.toml. Standard library only, so that `dsh-conform clauses` starts at once."""
+
+import tomllib
+from collections.abc import Sequence
+from functools import cache
+from pathlib import Path
+from typing import Literal, NamedTuple
+
+from dsh_conformance.modes import MODES, Mode
+
+AREAS = (
+    *("package", "boot", "engine", "search", "limits", "list", "read", "turn", "cost"),
+    *("text-tool", "any-tool", "backend", "storage"),
+)
+Level = Literal["must", "should"]
+# Each stage has a harness of its own: none, the subject as users mount it, one with no sessionQuery, the stock profile.
+Stage = Literal["package", "main", "no-service", "turn"]
+
+ACTIVATES = "boot.activates"
+STAYS_UP = "boot.stays-up"
+ALL_TOOLS = "boot.all-tools"
+
+
+class Clause(NamedTuple):
+    id: str
+    level: Level
+    promise: str
+    why: str
+    fix: str
+    source: str
+    contracts: list[str]  # It applies to a subject with any of these; none listed means every subject.
+    stage: Stage = "main"
+    modes: Literal["all", "scan", "index", "first-search", "startup", "each-engine"] = "all"
+    wiring: bool = False  # If it fails, no other check would mean anything.
+    disruptive: bool = False  # It restarts a service, which a faulty subject may not survive, so it runs last.
+    inherited: bool = False  # It checks a read that a backend may inherit from the harness.
+    needs_open_at: bool = False
+    generated: bool = False
+
+    @property
+    def area(self) -> str:
+        return self.id.partition(".")[0]
+
+    @property
+    def open_at(self) -> list[Mode]:
+        return self.modes_among(MODES)
+
+    def modes_among(self, claimed: Sequence[Mode]) -> list[Mode]:
+        """The modes in which it is checked. None for a stage in which the mode plays no part."""
+        if self.stage in ("package", "no-service"):
+            return []
+        scan: list[Mode] = [mode for mode in claimed if mode == "never"]
+        index: list[Mode] = [mode for mode in claimed if mode != "never"]
+        groups = {"all": list(claimed), "scan": scan, "index": index, "each-engine": scan + index[:1]}
+        return groups.get(self.modes, [mode for mode in claimed if mode == self.modes])
+
+
+@cache
+def clauses() -> dict[str, Clause]:
+    found = {}
+    for area in AREAS:
+        tables = tomllib.loads((Path(__file__).with_name("clauses") / f"{area}.toml").read_text(encoding="utf-8"))
+        defaults = tables.pop("defaults")
+        found |= {f"{area}.{name}": Clause(f"{area}.{name}", **defaults | table) for name, table in tables.items()}
+    return found

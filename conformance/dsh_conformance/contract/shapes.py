@@ -1,0 +1,135 @@
+"""The shapes of answers. Types are strict; extra fields are always legal."""
+
+from datetime import UTC, datetime
+from typing import Annotated, Any, Literal, Self, TypeVar
+
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic.alias_generators import to_camel
+
+from dsh_conformance.contract.expect import Violation, show
+from dsh_conformance.files import describe_invalid
+
+
+def milliseconds(time: str | int) -> int:
+    if isinstance(time, int):
+        return time
+    moment = datetime.fromisoformat(time)
+    return round(moment.replace(tzinfo=moment.tzinfo or UTC).timestamp() * 1000)
+
+
+def iso_8601(time: Any) -> Any:
+    milliseconds(time)
+    return time
+
+
+class Shape(BaseModel):
+    model_config = ConfigDict(strict=True, extra="allow", alias_generator=to_camel, defer_build=True)
+
+
+AnyShape = TypeVar("AnyShape", bound=Shape)
+
+
+def parse(shape: type[AnyShape], value: object) -> AnyShape:
+    try:
+        return shape.model_validate(value)
+    except ValidationError as error:
+        raise Violation(
+            "the shape of the answer", f"the published one ({describe_invalid(error)})", show(value)
+        ) from None
+
+
+class Summary(Shape):
+    session_id: str
+    title: str | None = None
+    cwd: str | None = None
+    created_at: Annotated[str, AfterValidator(iso_8601)]
+    live: bool
+    persisted: bool
+
+
+class Hit(Summary):
+    snippet: str
+
+
+class SearchResult(Shape):
+    engine: Literal["scan", "index"]
+    sessions: list[Hit]
+    total: int
+    query: str
+    scanned: int | None = None
+    truncated: bool | None = None
+
+    @model_validator(mode="after")
+    def _a_scan_says_how_far_it_got(self) -> Self:
+        if self.engine == "scan" and None in (self.scanned, self.truncated):
+            raise ValueError("a scan has `scanned` and `truncated`")
+        return self
+
+    @property
+    def ids(self) -> list[str]:
+        return [hit.session_id for hit in self.sessions]
+
+
+class ListResult(Shape):
+    sessions: list[Summary]
+    total: int
+
+    @property
+    def ids(self) -> list[str]:
+        return [session.session_id for session in self.sessions]
+
+
+class ReadEvent(Shape):
+    seq: int
+    type: str
+    time: Annotated[int | str, AfterValidator(iso_8601)]
+    text: str
+
+
+class ReadResult(Summary):
+    total_events: int
+    events: list[ReadEvent]
+
+    @property
+    def texts(self) -> list[str]:
+        return [event.text for event in self.events]
+
+
+class Header(Shape):
+    id: str
+    created_at: int
+    cwd: str | None = None
+    parent_session: str | None = None
+
+
+class SessionRecord(Shape):
+    header: Header
+    live: bool
+    persisted: bool
+
+
+class EventRecord(Shape):
+    session_id: str
+    seq: int
+    type: str
+    time: int
+    surface: Literal["current", "shadowed", "log-only"]
+
+
+class EventHit(EventRecord):
+    snippet: str
+
+
+class SessionHit(SessionRecord):
+    best_match: EventHit
+
+
+class SessionPage(Shape):
+    items: list[SessionHit]
+    next_cursor: str | None = None
+
+
+class EventPage(Shape):
+    session: Header
+    items: list[EventHit]
+    next_cursor: str | None = None

@@ -1,0 +1,1 @@
+"""What checks are written with: a mounted subject, its corpus, and calls to it."""

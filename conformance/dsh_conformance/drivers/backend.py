@@ -1,0 +1,164 @@
+"""Calls sessionQuery itself."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any
+
+from dsh_conformance.contract.expect import NotApplicable, Violation, expect, show
+from dsh_conformance.contract.shapes import EventHit, EventPage, SessionHit, SessionPage, parse
+from dsh_conformance.drivers.driver import Driver
+from dsh_conformance.drivers.rig import Rig, ServiceCall
+from dsh_conformance.harness.channel import Json
+from dsh_conformance.harness.harness import Ticket
+from dsh_fixtures.corpus import Session
+
+SIGNAL = {"$signal": True}
+EXEC = {"signal": SIGNAL}
+CODE_PREFIX = "SESSION_QUERY_"
+MOST_PAGES = 200
+
+
+@dataclass(frozen=True)
+class Outcome:
+    """What a method gave. In `value`, sessions go by their names."""
+
+    value: Any
+    error: Json | None
+    calls: list[ServiceCall]
+    seconds: float
+
+    @property
+    def result(self) -> Any:
+        if self.error is not None:
+            raise Violation("the answer", "a result", f"the error {show(self.error)}")
+        return self.value
+
+    def expect_refusal(self, *codes: str) -> None:
+        """A rejection with one of these codes, or with any if none is named."""
+        wanted = [CODE_PREFIX + code for code in codes]
+        if self.error is None or (wanted and self.error.get("code") not in wanted):
+            actual = f"the result {show(self.value)}" if self.error is None else f"the error {show(self.error)}"
+            raise Violation("the answer", f"the error {' or '.join(wanted)}" if wanted else "a rejection", actual)
+
+
+class Query(Driver):
+    """The sessionQuery service, whoever provides it. Arguments may give sessions by name."""
+
+    def call(self, method: str, *arguments: object, aborted: bool = False, scribble: str | None = None) -> Outcome:
+        self.rig.take_calls()
+        outcome = self.finish(method, self.start(method, *arguments, aborted=aborted, scribble=scribble))
+        self.rig.note_writes(outcome.calls)
+        return outcome
+
+    def start(self, method: str, *arguments: object, aborted: bool = False, scribble: str | None = None) -> Ticket:
+        request = {"method": method, "args": self._with_ids(list(arguments)), "aborted": aborted, "scribble": scribble}
+        listed = ", ".join(map(show, arguments)).replace(show(SIGNAL), "abortedSignal" if aborted else "signal")
+        afterwards = f", whose {scribble} the caller then overwrites" if scribble else ""
+        return self.rig.start_call(method, "query", request, f"sessionQuery.{method}({listed}){afterwards}")
+
+    def finish(self, method: str, ticket: Ticket) -> Outcome:
+        reply = self.rig.finish_call(method, ticket)
+        if "unsendable" in reply:
+            raise Violation("the answer", "plain data", f"a value that JSON cannot hold ({reply['unsendable']})")
+        outcome = Outcome(
+            self.world.named(reply.get("value")), reply.get("error"), self.rig.take_calls(), reply["seconds"]
+        )
+        self.rig.transcript.answer = show(outcome.error or outcome.value)
+        return outcome
+
+    def get(self, method: str, *arguments: object) -> Any:
+        return self.call(method, *arguments).result
+
+    def session_page(self, query: str, **request: object) -> SessionPage:
+        return parse(SessionPage, self.get("searchSessions", {"query": query, **request}))
+
+    def event_page(self, name: str, query: str, **request: object) -> EventPage:
+        return parse(EventPage, self.get("searchEvents", {"sessionId": name, "query": query, **request}))
+
+    def session_hits(self, query: str, **request: object) -> list[SessionHit]:
+        """The hits of all pages."""
+        return self._all_pages(lambda **cursor: self.session_page(query, **request | cursor))
+
+    def event_hits(self, name: str, query: str, **request: object) -> list[EventHit]:
+        return self._all_pages(lambda **cursor: self.event_page(name, query, **request | cursor))
+
+    def find(self, query: str, **request: object) -> list[str]:
+        return [hit.header.id for hit in self.session_hits(query, **request)]
+
+    def find_seqs(self, name: str, query: str, **request: object) -> list[int]:
+        return [hit.seq for hit in self.event_hits(name, query, **request)]
+
+    def exercise(self, names: Sequence[str], word: str) -> None:
+        """Hits, misses and errors of the main methods. The answers are for other checks to judge."""
+        for query in (word, "absent", " "):
+            self.call("searchSessions", {"query": query})
+        self.call("listSessions")
+        for name in (*names, "unknown"):
+            self.call("searchEvents", {"sessionId": name, "query": word})
+            self.call("readSession", name)
+
+    def _all_pages(self, page_at: Any) -> list[Any]:
+        items, cursor = [], {}
+        for _ in range(MOST_PAGES):
+            page = page_at(**cursor)
+            items += page.items
+            if page.next_cursor is None:
+                return items
+            cursor = {"cursor": page.next_cursor}
+        raise Violation("the pages", "a last one, with no `nextCursor`", f"more than {MOST_PAGES}")
+
+    def _with_ids(self, value: Any, holds_names: bool = True) -> Any:
+        if isinstance(value, list):
+            return [self._with_ids(item, holds_names) for item in value]
+        if isinstance(value, dict):
+            keys = ("values",) if value.get("kind") in ("id", "parent") else ("sessionId",)
+            return {key: self._with_ids(item, key in keys) for key, item in value.items()}
+        return self.world.known_id(value) if holds_names else value
+
+
+class Backend(Query):
+    """A subject that is sessionQuery. Each corpus meets it newly started, on an index of its own."""
+
+    def __init__(self, rig: Rig) -> None:
+        super().__init__(rig)
+        self._row: str = rig.activation.state["providers"]["sessionQuery"]
+        self._index_key = "path" if rig.subject.is_stock else rig.subject.config.index_key
+        self._has_index_path = self._index_key in (rig.row(self._row).get("config") or {})
+        self.index_folder = rig.harness.home.indexes / "check"
+        self._index = self.index_folder / "index"
+
+    @property
+    def index_path(self) -> Path:
+        if not self._has_index_path:
+            raise NotApplicable(f"the backend's config has no {self._index_key!r} (index_key in dsh-conform.toml)")
+        return self._index
+
+    def given(self, *sessions: Session) -> None:
+        self.prepare(*sessions)
+        self.start_up()
+
+    def prepare(self, *sessions: Session) -> None:
+        """Like `given`, but leaves the backend stopped."""
+        self.rig.stop_rows(self._row)
+        self.rig.harness.ask("remove", path=str(self.index_folder))
+        self.world.clear()
+        self.world.seed(sessions)
+        self.rig.take_calls()
+
+    def stop(self) -> None:
+        self.rig.transcript.note("stop the backend")
+        self.rig.stop_rows(self._row)
+
+    def try_start(self) -> list[str]:
+        """Returns the errors that kept it from starting."""
+        errors = self.rig.restart_rows(self._row, **{self._index_key: str(self._index)} if self._has_index_path else {})
+        self.rig.settle()
+        return errors
+
+    def start_up(self) -> None:
+        expect(self.try_start(), "errors of the backend's start").is_empty()
+
+    def restart(self) -> None:
+        self.rig.transcript.note("restart the backend on the same index")
+        self.start_up()

@@ -1,0 +1,54 @@
+"""What a check has done since it declared its corpus: the evidence for a failure."""
+
+from collections.abc import Sequence
+from dataclasses import astuple, dataclass, field
+
+from dsh_conformance.contract.expect import show
+from dsh_fixtures.corpus import Entry, Marker, Session
+
+SHOWN_SESSIONS = 10
+SHOWN_ENTRIES = 8
+
+
+@dataclass
+class Transcript:
+    corpus: Sequence[Session] = ()
+    steps: list[str] = field(default_factory=list)
+    call: str | None = None
+    answer: str | None = None
+
+    def note(self, step: str) -> None:
+        self.steps.append(step)
+
+    def note_call(self, call: str) -> None:
+        self.note(call)
+        self.call, self.answer = call, None
+
+    def corpus_lines(self) -> list[str]:
+        """Oldest first."""
+        return abridged([describe_session(session) for session in self.corpus], SHOWN_SESSIONS)
+
+
+def describe_session(session: Session) -> str:
+    places = [place for place, holds in (("live", session.live), ("stored", session.stored)) if holds]
+    details = [" and ".join(places)]
+    if session.cwd != Session.cwd:
+        details.append(f"cwd {show(session.cwd)}")
+    if session.parent:
+        details.append(f"child of {session.parent}")
+    return f"{session.name} ({', '.join(details)}): {describe_entries(session.entries)}"
+
+
+def describe_entries(entries: Sequence[Entry]) -> str:
+    told = [entry for entry in entries if not isinstance(entry, Marker)]
+    lines = [
+        f"{type(entry).__name__.lower()} {' '.join(show(part) for part in astuple(entry) if part)}" for entry in told
+    ]
+    return "; ".join(abridged(lines, SHOWN_ENTRIES)) or "no messages"
+
+
+def abridged(lines: list[str], most: int) -> list[str]:
+    if len(lines) <= most:
+        return lines
+    half = most // 2 - 1
+    return [*lines[:half], f"… {len(lines) - 2 * half} more …", *lines[-half:]]

@@ -1,0 +1,219 @@
+"""The sessions in a harness: what a check declared, written through the harness's own services."""
+
+import base64
+import hashlib
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
+from typing import Any
+
+from dsh_conformance.drivers.rig import Rig
+from dsh_conformance.drivers.transcript import Transcript, describe_entries, describe_session
+from dsh_conformance.harness.channel import Json
+from dsh_conformance.subject.patch import STORE_ROW
+from dsh_fixtures.corpus import Entry, Marker, Session
+from dsh_fixtures.logs import Log, header_of
+from dsh_fixtures.old_logs import OldLog
+
+# Not a whole second, so that a time which has lost its milliseconds shows.
+FIRST_CREATED_AT = 1_780_000_000_250
+BATCH = 50
+
+
+class World:
+    """Checks know sessions by name. The harness knows them by ids that no other corpus of the run has had,
+    so whatever a subject legally remembers about one corpus cannot be held against it in the next."""
+
+    def __init__(self, rig: Rig) -> None:
+        self._rig = rig
+        self._corpora = 0
+        self._ids: dict[str, str] = {}
+        self._names: dict[str, str] = {}
+        self._stored_entries: dict[str, tuple[Entry, ...]] = {}
+        self.sessions: dict[str, Session] = {}
+        self.is_mounted = True
+
+    @property
+    def visible(self) -> list[Session]:
+        """The sessions as sessionQuery should see them now."""
+        if self.is_mounted:
+            return list(self.sessions.values())
+        return [replace(session, stored=False) for session in self.sessions.values() if session.live]
+
+    def use_id(self, name: str, session_id: str) -> None:
+        self._ids[name], self._names[session_id] = session_id, name
+
+    def id_of(self, name: str) -> str:
+        if name not in self._ids:
+            digest = hashlib.sha256(f"{self._rig.label}/{self._corpora}/{name}".encode()).hexdigest()
+            self.use_id(name, f"{digest[:8]}-{name}")
+        return self._ids[name]
+
+    def known_id(self, name: Any) -> Any:
+        """The id for a session's name. Anything else stays as it is."""
+        return self._ids.get(name, name) if isinstance(name, str) else name
+
+    def named(self, value: Any) -> Any:
+        """`value` with each session id replaced by its name."""
+        if isinstance(value, dict):
+            return {key: item if key == "nextCursor" else self.named(item) for key, item in value.items()}
+        if isinstance(value, list):
+            return [self.named(item) for item in value]
+        return self._names.get(value, value) if isinstance(value, str) else value
+
+    def log(self, name: str) -> Log:
+        return Log(self.sessions[name], self._rig.dialect.log_format)
+
+    def header(self, name: str) -> Json:
+        return header_of(self.sessions[name], self._rig.dialect.log_format, self.id_of)
+
+    def clear(self) -> None:
+        harness = self._rig.harness
+        harness.ask("clearFaults")
+        harness.ask("closeLive")
+        harness.ask("remove", path=str(harness.home.store))
+        self.sessions, self._stored_entries, self._ids, self._names = {}, {}, {}, {}
+        self._corpora += 1
+        self._rig.transcript = Transcript()
+        if not self.is_mounted:
+            self.mount()
+
+    def seed(self, sessions: Sequence[Session]) -> None:
+        """Declares the corpus, oldest first."""
+        self._rig.transcript.corpus = sessions
+        self._write(sessions)
+
+    def add(self, *sessions: Session) -> None:
+        self._write(sessions)
+        self._changed(*(f"add {describe_session(session)}" for session in sessions))
+
+    def add_old(self, old: OldLog) -> None:
+        """Puts a log that an older harness wrote into the store, as an upgrade leaves it."""
+        self.use_id(old.session.name, old.id)
+        self.sessions[old.session.name] = old.session
+        self._rig.harness.ask("writeFile", path=str(self._rig.harness.home.store / old.path), base64=old.base64)
+        self._changed(f"add {describe_session(old.session)}, in log format {old.log_format}")
+
+    def append(self, name: str, *entries: Entry) -> None:
+        known = len(self.log(name).events)
+        self.sessions[name] = self.sessions[name].then(Marker("appended"), *entries)
+        events = self.log(name).events[known:]
+        if self.sessions[name].live:
+            self._rig.harness.ask("appendLive", id=self.id_of(name), events=events)
+        else:
+            self._store({name: events})
+        self._changed(f"append to {name}: {describe_entries(entries)}")
+
+    def flush(self, name: str) -> None:
+        """Stores what a live session has gained."""
+        if not self._rig.dialect.stores_live_sessions:
+            events = self._rig.harness.ask("liveEvents", id=self.id_of(name))
+            stored = replace(self.sessions[name], entries=self._stored_entries.get(name, ()))
+            self._store({name: events[len(Log(stored).events) :]})
+        self.sessions[name] = replace(self.sessions[name], stored=True)
+        self._changed(f"flush {name}")
+
+    def close(self, name: str) -> None:
+        self.flush(name)
+        self._rig.harness.ask("closeLive", ids=[self.id_of(name)])
+        self.sessions[name] = replace(self.sessions[name], live=False)
+        self._changed(f"close {name}")
+
+    def discard(self, name: str) -> None:
+        """Closes a live session and loses what was not stored, as a crash would."""
+        session = self.sessions[name]
+        if self._rig.dialect.stores_live_sessions:
+            return self.close(name)
+        self._rig.harness.ask("closeLive", ids=[self.id_of(name)])
+        if session.stored:
+            self.sessions[name] = replace(session, live=False, entries=self._stored_entries[name])
+        else:
+            del self.sessions[name]
+        return self._changed(f"close {name} without storing it")
+
+    def resume(self, name: str, **changes: Any) -> None:
+        self.sessions[name] = replace(self.sessions[name], live=True, **changes)
+        if self._rig.dialect.stores_live_sessions:
+            self._rig.harness.ask("resume", id=self.id_of(name))
+            self.sessions[name] = self.sessions[name].then(Marker("resumed"))
+        else:
+            self._go_live([name])
+        self._changed(f"resume {name}")
+
+    def delete(self, name: str) -> None:
+        self._rig.harness.ask("remove", path=self._log_path(name))
+        del self.sessions[name]
+        self._changed(f"delete {name}")
+
+    def corrupt(self, name: str) -> None:
+        """Damages a stored log behind its header: it is still listed, and cannot be read."""
+        self.write_file(self._log_path(name), b"this is no part of a session log\n" * 4, append=True)
+        self._changed(f"damage the log of {name}")
+
+    def unmount(self) -> None:
+        self._rig.stop_rows(STORE_ROW)
+        self.is_mounted = False
+        self._changed("unmount sessionPersistence")
+
+    def mount(self) -> None:
+        self._rig.restart_rows(STORE_ROW)
+        self._rig.harness.ask("flushLive")
+        self.is_mounted = True
+        self._changed("mount sessionPersistence")
+
+    def write_file(self, path: object, content: bytes, append: bool = False) -> None:
+        encoded = base64.b64encode(content).decode()
+        self._rig.harness.ask("writeFile", path=str(path), base64=encoded, flag="a" if append else "w")
+
+    def read_file(self, path: object) -> bytes | None:
+        encoded = self._rig.harness.ask("readFile", path=str(path))
+        return None if encoded is None else base64.b64decode(encoded)
+
+    def _log_path(self, name: str) -> str:
+        return str(self._rig.harness.ask("logPath", header=self.header(name)))
+
+    def _changed(self, *steps: str) -> None:
+        self._rig.transcript.steps += steps
+        self._rig.settle()
+
+    def _write(self, sessions: Iterable[Session]) -> None:
+        latest = max((session.created_at or 0 for session in self.sessions.values()), default=0)
+        names = []
+        for number, session in enumerate(sessions):
+            created_at = max(latest + 60_000, FIRST_CREATED_AT) + number * 60_000
+            self.sessions[session.name] = replace(session, created_at=session.created_at or created_at)
+            names.append(session.name)
+        automatic = self._rig.dialect.stores_live_sessions
+        for start in range(0, len(names), BATCH):
+            batch = [self.sessions[name] for name in names[start : start + BATCH]]
+            by_hand = [session.name for session in batch if session.stored and not (session.live and automatic)]
+            self._store({name: self.log(name).events for name in by_hand})
+            self._go_live([session.name for session in batch if session.live])
+
+    def _described(self, name: str, events: list[Json]) -> Json:
+        is_fork = Marker("forked") in self.sessions[name].entries
+        return {"header": self.header(name), "events": events} | (
+            {"inherited": self.log(name).inherited} if is_fork else {}
+        )
+
+    def _store(self, events_by_name: dict[str, list[Json]]) -> None:
+        if logs := [self._described(name, events) for name, events in events_by_name.items() if events]:
+            self._rig.harness.ask("store", logs=logs, hasHandles=self._rig.dialect.has_handles)
+            self._stored_entries |= {name: self.sessions[name].entries for name in events_by_name}
+
+    def _go_live(self, names: list[str]) -> None:
+        logs = []
+        for name in names:
+            session = self.sessions[name]
+            # A log that was live before holds times that only the harness knows.
+            known = self._stored(name) if Marker("resumed") in session.entries else []
+            self.sessions[name] = replace(
+                session.then(Marker("resumed")), stored=session.stored or self._rig.dialect.stores_live_sessions
+            )
+            logs.append(self._described(name, known + self.log(name).events[len(known) :]))
+        if logs:
+            self._rig.harness.ask("goLive", logs=logs)
+
+    def _stored(self, name: str) -> list[Json]:
+        return list(
+            self._rig.harness.ask("storedEvents", id=self.id_of(name), hasHandles=self._rig.dialect.has_handles)
+        )

@@ -1,0 +1,43 @@
+"""What a subject, and its package scripts, see of the caller's environment."""
+
+import os
+import sys
+from collections.abc import Iterable
+from pathlib import Path
+
+from dsh_conformance.errors import UsageError
+from dsh_conformance.scratch import OWNER
+
+# Windows cannot start a process without most of these.
+SYSTEM = ("SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT")
+
+
+def inherited(names: Iterable[str]) -> dict[str, str]:
+    return {name: os.environ[name] for name in names if name in os.environ}
+
+
+def passed_on(names: Iterable[str]) -> dict[str, str]:
+    if unset := [name for name in names if name not in os.environ]:
+        raise UsageError(f"pass_env names {', '.join(unset)}, which the environment does not set")
+    return inherited(names)
+
+
+def throwaway(folder: Path) -> dict[str, str]:
+    """An environment whose home and temporary folders lie in `folder`."""
+    home, temporary = folder / "home", folder / "tmp"
+    home.mkdir(parents=True, exist_ok=True)
+    temporary.mkdir(exist_ok=True)
+    return {
+        OWNER: str(folder),
+        "DSH_HOME": str(home / ".dsh"),
+        "DSH_TELEMETRY_DISABLED": "1",
+        "LANG": "C.UTF-8",
+        **dict.fromkeys(("HOME", "USERPROFILE"), str(home)),
+        **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(temporary)),
+    }
+
+
+def host_programs() -> dict[str, str]:
+    """Lets a process find this machine's programs. The gate's Python comes first: a shim needs the real home."""
+    path = os.pathsep.join([str(Path(sys.executable).parent), os.environ.get("PATH", os.defpath)])
+    return inherited(SYSTEM) | {"PATH": path}

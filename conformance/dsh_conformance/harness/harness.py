@@ -1,0 +1,177 @@
+"""One running harness. All time-outs are kept here: nothing inside dsh can end a subject that blocks its thread."""
+
+import time
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from tempfile import mkdtemp
+from typing import Any
+
+from dsh_conformance.environment import passed_on, throwaway
+from dsh_conformance.errors import NoVerdict
+from dsh_conformance.harness.channel import Channel, ChannelClosed, Json
+from dsh_conformance.harness.dialect import WATCHED
+from dsh_conformance.harness.output import MARK
+from dsh_conformance.harness.process import LocalProcess, Process, memory_of
+from dsh_conformance.harness.profile import PROFILE, Home, Setup, write_profile
+from dsh_conformance.harness.relay import Address, Relay, free_port
+from dsh_conformance.scratch import remove_folder
+from dsh_conformance.subject.config import Config, with_addresses
+
+MOST_MEMORY = 2 * 2**30
+# The gate's own requests, such as seeding, are not held to a short --timeout.
+LEAST_OWN_TIMEOUT = 10.0
+
+
+@dataclass(frozen=True)
+class Host:
+    """Where and how patiently a harness runs."""
+
+    timeout: float = 30
+    image: str | None = None
+    servers: Mapping[str, Address] = field(default_factory=dict)
+
+
+class HarnessDown(BaseException):
+    """The harness crashed, hung or ran wild, and was ended.
+
+    Not an Exception, so that Hypothesis does not try to shrink it, at one time-out for each try.
+    """
+
+    def __init__(self, happening: str, during: str, stderr: str, hung: bool) -> None:
+        super().__init__(f"the harness {happening} during {during}")
+        self.stderr = stderr
+        self.hung = hung
+
+
+class ProbeFailed(NoVerdict):
+    """The harness refused one of the gate's own requests."""
+
+    def __init__(self, during: str, cause: str) -> None:
+        super().__init__(f"the gate could not drive the harness: {during} failed: {cause}")
+        self.cause = cause
+
+
+@dataclass(frozen=True)
+class Ticket:
+    number: int
+    label: str
+    timeout: float
+
+
+class Harness:
+    process: Process
+
+    def __init__(self, setup: Setup, host: Host) -> None:
+        self.setup = setup
+        self.host = host
+        self.home = Home(Path(mkdtemp(dir=setup.scratch, prefix="h")))
+        self.is_up = False
+        self.model_port = free_port()
+        self._marks = 0
+
+        def socket_file(name: str) -> Path | None:
+            return self.home.root / f"{name}.sock" if host.image else None
+
+        self._channel = Channel(socket_file("probe"))
+        numbered = list(enumerate(host.servers.items()))
+        self.relays = {name: Relay(address, socket_file(str(number))) for number, (name, address) in numbered}
+        ports = {name: relay.port for name, relay in self.relays.items()}
+        tunnels = [{"port": ports[name], "path": str(socket_file(str(n)))} for n, (name, _) in numbered if host.image]
+        probe = {"address": self._channel.address, "token": self._channel.token, "tunnels": tunnels, "watched": WATCHED}
+        write_profile(setup, self.home, probe | {"addons": str(self.home.addons)}, ports)
+        self.prepared_at = time.time()
+
+        config = setup.subject.config if setup.subject else Config()
+        declared = {name: str(value) for name, value in with_addresses(config.env, ports).items()}
+        model = {"DEEPSEEK_BASE_URL": f"http://127.0.0.1:{self.model_port}", "DEEPSEEK_API_KEY": "scripted"}
+        self._environment = passed_on(config.pass_env) | declared | throwaway(self.home.root) | model
+
+    def start(self) -> None:
+        """Returns when the loader has settled. After `stop`, it starts a new process on the same home."""
+        command = [str(self.setup.runtime.executable), "--profile", PROFILE]
+        if self.host.image:
+            from dsh_conformance.harness.container import ContainerProcess  # Late: slow to import.
+
+            self.process = ContainerProcess(command, self._environment, self.home, self.host.image, self.setup.scratch)
+        else:
+            self.process = LocalProcess(command, self._environment, self.home)
+        self.is_up, self._marks = True, 0
+        self._guarded(Ticket(0, "start-up", self.own_timeout), self._channel.accept)
+        self.wait(self.send("ready", {}, "activation"))
+
+    def ask(self, operation: str, **arguments: Any) -> Any:
+        """A request of the gate's own."""
+        label = f"the gate's request {operation!r}"
+        return self.wait(self.send(operation, arguments, label, self.own_timeout))
+
+    def send(self, operation: str, arguments: Json, label: str, timeout: float | None = None) -> Ticket:
+        ticket = Ticket(0, label, timeout or self.host.timeout)
+        number = self._guarded(ticket, lambda watchdog: self._channel.send(operation, arguments, watchdog))
+        return Ticket(number, label, ticket.timeout)
+
+    def wait(self, ticket: Ticket) -> Any:
+        reply = self._guarded(ticket, lambda watchdog: self._channel.receive(ticket.number, watchdog))
+        if "failure" in reply:
+            raise ProbeFailed(ticket.label, reply["failure"])
+        return reply.get("value")
+
+    def is_answered(self, ticket: Ticket) -> bool:
+        """Whether the reply had come by the time of the last request."""
+        return self._channel.has_reply(ticket.number)
+
+    def flush_output(self) -> None:
+        """Waits until all that the harness has written so far is in `process.stdout` and `process.stderr`."""
+        self.ask("markStreams", mark=MARK)
+        self._marks += 1
+        for stream in (self.process.stdout, self.process.stderr):
+            stream.wait(self.own_timeout, self._marks)
+
+    def stop(self) -> None:
+        if self.is_up:
+            self.is_up = False
+            self.process.kill()
+            self._channel.hang_up()
+
+    def close(self) -> None:
+        self.stop()
+        self._channel.close()
+        for relay in self.relays.values():
+            relay.close()
+        remove_folder(self.home.root)
+
+    @property
+    def own_timeout(self) -> float:
+        return max(self.host.timeout, LEAST_OWN_TIMEOUT)
+
+    def _guarded(self, ticket: Ticket, wait: Callable[[Callable[[], None]], Any]) -> Any:
+        deadline = time.monotonic() + ticket.timeout
+
+        def watchdog() -> None:
+            if self.process.exit_code() is not None:
+                raise ChannelClosed
+            if memory_of(self.process.pid) > MOST_MEMORY:
+                raise ChannelClosed(f"took more than {MOST_MEMORY // 2**30} GiB of memory")
+            if time.monotonic() > deadline:
+                raise self._down(f"gave no answer for {ticket.timeout:g} s", ticket, hung=True)
+
+        try:
+            return wait(watchdog)
+        except ChannelClosed as closed:
+            raise self._down(str(closed) or self._how_it_ended(), ticket, hung=False) from None
+
+    def _how_it_ended(self) -> str:
+        # The harness disposes of its plugins, the probe too, before it says why it exits.
+        deadline = time.monotonic() + 3
+        while self.is_up and time.monotonic() < deadline:
+            if (code := self.process.exit_code()) is not None:
+                return f"exited with code {code}" if code >= 0 else f"was ended by signal {-code}"
+            time.sleep(0.01)
+        return "shut down"
+
+    def _down(self, happening: str, ticket: Ticket, hung: bool) -> HarnessDown:
+        if not hung:
+            self.process.stderr.wait(0.5)
+        self.stop()
+        self.process.stderr.wait(1)
+        return HarnessDown(happening, ticket.label, self.process.stderr.text, hung)

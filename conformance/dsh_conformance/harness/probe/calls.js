@@ -1,0 +1,54 @@
+// Calls a tool through the real registry, or a method of sessionQuery.
+import { describeError, encode, scribbleOn } from './values.js'
+
+export function callOperations(ctx) {
+  const controllers = new Map()
+
+  async function abortable(ticket, run) {
+    const controller = new AbortController()
+    controllers.set(ticket, controller)
+    const started = performance.now()
+    try {
+      return { ...(await run(controller)), seconds: (performance.now() - started) / 1000 }
+    } finally {
+      controllers.delete(ticket)
+    }
+  }
+
+  /** A copy of `value`, taken before anyone can change it. */
+  function copied(value) {
+    try {
+      return { value: JSON.parse(encode(value) ?? 'null') }
+    } catch (error) {
+      return { unsendable: error.message }
+    }
+  }
+
+  return {
+    abort: ({ ticket }) => controllers.get(ticket)?.abort(),
+
+    tool: ({ name, args }, ticket) =>
+      abortable(ticket, async ({ signal }) => {
+        const { isError, value, content } = await ctx.get('tools').execute({ name, arguments: args, callId: `call-${ticket}`, signal })
+        return { isError, value, content }
+      }),
+
+    /** `{"$signal": true}` in the arguments stands for the call's abort signal. */
+    query: ({ method, args, aborted, scribble }, ticket) =>
+      abortable(ticket, async (controller) => {
+        if (aborted) controller.abort()
+        const revived = JSON.parse(JSON.stringify(args), (_key, item) => (item?.$signal ? controller.signal : item))
+        try {
+          const pending = ctx.get('sessionQuery')[method](...revived)
+          if (scribble === 'arguments') revived.forEach((argument) => scribbleOn(argument))
+          const result = await pending
+          const outcome = copied(result)
+          if (scribble === 'result') scribbleOn(result)
+          result?.[Symbol.dispose]?.()
+          return outcome
+        } catch (error) {
+          return { error: describeError(error) }
+        }
+      }),
+  }
+}

@@ -1,0 +1,51 @@
+// The gate's hands inside dsh. It serves requests from Python on a socket of its own, and decides nothing.
+import { once } from 'node:events'
+import { connect, createServer } from 'node:net'
+import { createInterface } from 'node:readline'
+import { unpackLockAddonAlone } from './addon.js'
+import { callOperations } from './calls.js'
+import { fileOperations } from './files.js'
+import { loaderOperations } from './loader.js'
+import { sessionOperations } from './sessions.js'
+import { encode } from './values.js'
+import { turnOperations } from './turn.js'
+import { watchOperations } from './watch.js'
+
+export const name = 'dsh-conform-probe'
+
+/** In a container with no network, offers a server of the host on loopback. */
+function openTunnel({ port, path }) {
+  createServer((near) => {
+    const far = connect({ path })
+    near.on('error', () => far.destroy()).pipe(far)
+    far.on('error', () => near.destroy()).pipe(near)
+  }).listen(port, '127.0.0.1')
+}
+
+export async function apply(ctx, { address, token, tunnels, watched, addons }) {
+  const operations = {
+    ...loaderOperations(ctx),
+    ...watchOperations(ctx, watched),
+    ...sessionOperations(ctx),
+    ...callOperations(ctx),
+    ...turnOperations(ctx),
+    ...fileOperations,
+  }
+  unpackLockAddonAlone(addons)
+  tunnels.forEach(openTunnel)
+
+  const socket = connect({ ...address, noDelay: true })
+  await once(socket, 'connect')
+  socket.on('error', () => {}).write(`${JSON.stringify({ id: 0, value: token })}\n`)
+  ctx.effect(() => () => socket.end())
+  createInterface({ input: socket }).on('line', async (line) => {
+    const { id, operation, args } = JSON.parse(line)
+    try {
+      socket.write(`${encode({ id, value: await operations[operation](args, id) })}\n`)
+    } catch (error) {
+      socket.write(`${encode({ id, failure: String(error?.message ?? error) })}\n`)
+    }
+  })
+  // The subject's rows wait for this, so that none of their warnings or calls goes unseen.
+  ctx.provide('conformProbe', {})
+}

@@ -1,0 +1,77 @@
+// What the loader has mounted, and changes to it.
+import { inspect } from 'node:util'
+import { describeError, load } from './values.js'
+
+const WARN = 2
+const FAILED = 3
+const KEPT_WARNINGS = 200
+
+export function loaderOperations(ctx) {
+  const loader = ctx.get('loader')
+  const entries = () => [...loader.entries()]
+  const entryOf = (id) => entries().find((entry) => entry.options.id === id)
+  const settled = () => loader.await().catch(() => {})
+  const ready = new Promise((resolve) => ctx.get('appReady').onReady(resolve))
+
+  const warnings = []
+  ctx.logger.exporter({
+    levels: { default: WARN },
+    export: ({ type, args }) => {
+      const text = args.map((part) => (typeof part === 'object' && !(part instanceof Error) ? inspect(part) : String(part)))
+      if (type !== 'info' && warnings.length < KEPT_WARNINGS) warnings.push(text.join(' ').slice(0, 2000))
+    },
+  })
+
+  // Node does not list timers that were unref'd, so repeating ones are noted as they start.
+  const intervals = []
+  const { setInterval } = globalThis
+  globalThis.setInterval = (...args) => intervals[intervals.push(setInterval(...args)) - 1]
+
+  async function describeRow({ options, fiber, disabled }) {
+    const missing = Object.keys(fiber?.inject ?? {}).filter((service) => fiber.ctx.get(service) === undefined)
+    const error = fiber?.state === FAILED ? await fiber.await().then(() => undefined, describeError) : undefined
+    return { id: options.id, name: options.name, config: options.config, disabled, state: fiber?.state, missing, error: error?.message }
+  }
+
+  const tools = () => ctx.get('tools')?.schemas().map(({ name, parameters }) => ({ name, parameters })) ?? []
+  const providerOf = (service) => ctx.reflect._getImpl(service)?.fiber.entry?.options.id
+
+  return {
+    ready: () => ready.then(() => true),
+    tools,
+
+    state: async () => ({
+      rows: await Promise.all(entries().map(describeRow)),
+      tools: tools(),
+      providers: { sessionQuery: providerOf('sessionQuery'), sessionPersistence: providerOf('sessionPersistence') },
+      warnings,
+    }),
+
+    abilities: async () => ({
+      logFormat: (await load(ctx, 'dsh-session')).SESSION_FORMAT_VERSION,
+      hasHandles: 'readColdSessionLog' in (await load(ctx, 'dsh-session-query')),
+    }),
+
+    evaluatedConfig: async ({ id }) => (await load(ctx, 'cordis-plugin-loader')).interpolate(entryOf(id).ctx, entryOf(id).options.config),
+
+    /** Stops the rows, then starts those that are not to stay disabled, each with the config given for it. */
+    async setRows({ rows }) {
+      const errors = []
+      const update = async (id, options) => {
+        await entryOf(id).update(options).catch((error) => errors.push(error.message))
+        await settled()
+      }
+      for (const { id } of rows) await update(id, { disabled: true })
+      for (const { id, disabled, config } of rows) if (!disabled) await update(id, { disabled: null, config })
+      return errors
+    },
+
+    running: () => [...process.getActiveResourcesInfo(), ...intervals.filter((timer) => !timer._destroyed).map(() => 'Interval')],
+
+    /** Once Python has read the mark from a stream, it has read all that came before. */
+    markStreams({ mark }) {
+      process.stdout.write(mark)
+      process.stderr.write(mark)
+    },
+  }
+}

@@ -1,0 +1,66 @@
+// Logs calls to the real services, and makes chosen ones fail or wait.
+import { load, unwrapped } from './values.js'
+
+export function watchOperations(ctx, watched) {
+  const calls = []
+  let faults = []
+  const held = []
+  const wrapped = new WeakSet()
+  const restorers = []
+
+  async function suffer(fault, call, args) {
+    if (fault.hold) {
+      const signal = args.flatMap((arg) => [arg, arg?.signal]).find((arg) => arg instanceof AbortSignal)
+      return new Promise((release) => held.push({ call, signal, release }))
+    }
+    const { SessionQueryError } = await load(ctx, 'dsh-session-query')
+    throw fault.code ? new SessionQueryError(fault.message, fault.code) : new Error(fault.message)
+  }
+
+  function wrap(name) {
+    const service = unwrapped(ctx.get(name, false))
+    if (!watched[name] || !service || wrapped.has(service)) return
+    wrapped.add(service)
+    for (const method of watched[name]) {
+      const real = service[method]
+      if (typeof real !== 'function') continue
+      service[method] = function (...args) {
+        const text = (value) => (typeof value === 'string' ? value : undefined)
+        const call = { service: name, method, id: text(args[0]) ?? text(args[0]?.sessionId ?? args[0]?.id), access: text(args[1]) }
+        calls.push(call)
+        const applies = (fault) => fault.service === name && fault.methods.includes(method)
+        const fault = faults.find((fault) => applies(fault) && fault.after-- <= 0)
+        return fault ? suffer(fault, call, args).then(() => real.apply(this, args)) : real.apply(this, args)
+      }
+    }
+  }
+  Object.keys(watched).forEach(wrap)
+  ctx.on('internal/service', wrap, { global: true })
+  for (const change of ['session/created', 'session/event', 'session/disposed']) {
+    ctx.on(change, (session) => void calls.push({ service: 'sessions', method: change, id: session.id }), { global: true })
+  }
+
+  const releaseHeld = () => held.splice(0).forEach(({ release }) => release())
+
+  return {
+    takeCalls: () => calls.splice(0),
+    addFault: (fault) => void faults.push(fault),
+    held: () => held.map(({ call, signal }) => ({ ...call, aborted: signal?.aborted ?? false })),
+
+    /** Sets a field of the running service, such as its `config.openAt`, until the faults are cleared. */
+    overrideField({ service, path, value }) {
+      const owner = path.slice(0, -1).reduce((object, key) => object[key], unwrapped(ctx.get(service)))
+      const [key, before] = [path.at(-1), owner[path.at(-1)]]
+      restorers.push(() => (owner[key] = before))
+      owner[key] = value ?? undefined
+    },
+
+    releaseHeld,
+
+    clearFaults() {
+      faults = []
+      releaseHeld()
+      for (const restore of restorers.splice(0).reverse()) restore()
+    },
+  }
+}

@@ -1,0 +1,100 @@
+"""The dsh process, on this machine."""
+
+import contextlib
+import os
+import signal
+import subprocess
+import sys
+from collections.abc import Iterator
+from pathlib import Path
+from typing import IO, Protocol
+
+import psutil
+
+from dsh_conformance.environment import host_programs
+from dsh_conformance.errors import NoVerdict
+from dsh_conformance.harness.output import Output
+from dsh_conformance.harness.profile import PROFILE, Home
+from dsh_conformance.scratch import end_processes, owned_by
+
+
+class Process(Protocol):
+    pid: int
+    stdout: Output
+    stderr: Output
+
+    def exit_code(self) -> int | None: ...
+
+    def kill(self) -> None: ...
+
+
+class LocalProcess:
+    def __init__(self, command: list[str], environment: dict[str, str], home: Home) -> None:
+        self._home = home
+        try:
+            self._handle = subprocess.Popen(
+                command,
+                bufsize=0,
+                cwd=home.workspace,
+                env=host_programs() | environment,
+                stdin=subprocess.DEVNULL,
+                stdout=subprocess.PIPE,
+                stderr=subprocess.PIPE,
+                start_new_session=True,
+            )
+        except OSError as error:
+            raise NoVerdict(f"cannot start {command[0]}: {error.strerror}") from error
+        self.pid = self._handle.pid
+        self.stdout, self.stderr = drained(self._handle.stdout), drained(self._handle.stderr)
+
+    def exit_code(self) -> int | None:
+        return self._handle.poll()
+
+    def kill(self) -> None:
+        # A child may have left the group, the tree or the environment, but hardly all three.
+        for process in family(self.pid) if self.exit_code() is None else []:
+            with contextlib.suppress(psutil.Error):
+                process.kill()
+        if sys.platform != "win32":
+            with contextlib.suppress(OSError):
+                os.killpg(self.pid, signal.SIGKILL)
+        self._handle.wait()
+        end_processes(self._home.root)
+
+
+def drained(pipe: IO[bytes] | None) -> Output:
+    def chunks() -> Iterator[bytes]:
+        assert pipe
+        with pipe:
+            yield from iter(lambda: pipe.read(65536), b"")
+
+    return Output(chunks())
+
+
+def family(pid: int) -> list[psutil.Process]:
+    """A process and its descendants."""
+    try:
+        process = psutil.Process(pid)
+        return [process, *process.children(recursive=True)]
+    except psutil.Error:
+        return []
+
+
+def memory_of(pid: int) -> int:
+    total = 0
+    for process in family(pid):
+        with contextlib.suppress(psutil.Error):
+            total += process.memory_info().rss
+    return total
+
+
+def started_by(pid: int, root: Path) -> list[str]:
+    """The command lines of the harness's running children, detached ones too."""
+    lines = []
+    for process in {*family(pid), *owned_by(root)}:
+        with contextlib.suppress(psutil.Error):
+            # A launcher script, such as the wheel's on Windows, stands above the harness itself.
+            is_harness = process.pid == pid or process.cmdline()[-2:] == ["--profile", PROFILE]
+            if not is_harness and process.status() != psutil.STATUS_ZOMBIE:
+                lines.append(" ".join(process.cmdline()))
+    return sorted(lines)

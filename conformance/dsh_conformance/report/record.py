@@ -1,0 +1,103 @@
+"""The record of one run. Every view is made from it."""
+
+from collections.abc import Iterable
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict
+
+from dsh_conformance.contract.registry import Level
+from dsh_conformance.modes import Mode
+
+Status = Literal["pass", "fail", "error", "known", "not-applicable"]
+Verdict = Literal["pass", "fail", "error"]
+EXIT_CODES: dict[Verdict, int] = {"pass": 0, "fail": 1, "error": 3}
+
+
+class Part(BaseModel):
+    model_config = ConfigDict(use_attribute_docstrings=True, json_schema_serialization_defaults_required=True)
+
+
+class Result(Part):
+    """One clause, on one harness, in one mode."""
+
+    clause: str
+    level: Level
+    """The clause's level. A fault of the harness is always `should`: no subject can be held to it."""
+    status: Status
+    dsh: str
+    open_at: Mode | None
+    """Null where the mode plays no part."""
+    message: str = ""
+    """What went wrong, or why the clause does not apply."""
+    blame: Literal["subject", "harness"] | None = None
+    """`harness`: the stock backend fails in the same way. That never changes the verdict."""
+    promise: str | None = None
+    fix: str | None = None
+    corpus: list[str] | None = None
+    """The sessions that the check declared, oldest first."""
+    steps: list[str] | None = None
+    """What the check did next, up to the failure."""
+    call: str | None = None
+    answer: str | None = None
+    expected: str | None = None
+    actual: str | None = None
+    replay: str | None = None
+    """A shell command that repeats the check."""
+    reason: str | None = None
+    """Why a known failure is in the baseline."""
+
+    @property
+    def place(self) -> str:
+        return f"{self.dsh} {self.open_at}" if self.open_at else self.dsh
+
+    def counts(self, strict: bool) -> bool:
+        """Whether it would fail the run, were it not in a baseline."""
+        return self.status in ("fail", "known") and self.blame != "harness" and (strict or self.level == "must")
+
+
+class Checked(Part):
+    """What was checked."""
+
+    name: str
+    version: str | None = None
+    digest: str | None = None
+    """SHA-256 of the tarball; for a folder that was not packed, of its files and their names."""
+    contracts: list[str] = []
+
+
+class Record(Part):
+    """One run of dsh-conform check. It holds no clock reading, so equal runs give equal records."""
+
+    schema_version: Literal[1] = 1
+    verdict: Verdict = "error"
+    gate: str
+    """The version of dsh-conform."""
+    subject: Checked
+    dsh: list[str] = []
+    open_at: list[Mode] = []
+    """The modes that the subject was held to. Empty for a backend that has no `openAt`."""
+    only: list[str] = []
+    """The `--only` patterns. With any, the verdict covers a part of the contract."""
+    strict: bool = False
+    thorough: bool = False
+    seed: int = 0
+    errors: list[str] = []
+    """Why the gate could not check."""
+    stale: list[str] = []
+    """Baseline entries that no longer hold."""
+    results: list[Result] = []
+
+    def decided(self) -> "Record":
+        """With the verdict that its results earn."""
+        statuses = {result.status for result in self.results}
+        if self.stale or any(result.status == "fail" and result.counts(self.strict) for result in self.results):
+            verdict = "fail"
+        elif self.errors or "error" in statuses or statuses <= {"not-applicable"}:
+            verdict = "error"
+        else:
+            verdict = "pass"
+        return self.model_copy(update={"verdict": verdict})
+
+
+def unique(items: Iterable[str]) -> list[str]:
+    return list(dict.fromkeys(items))

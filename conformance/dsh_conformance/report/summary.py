@@ -1,0 +1,178 @@
+"""What the views show of a record: its findings, its table and its headline."""
+
+from collections import Counter
+from dataclasses import dataclass
+from typing import Literal
+
+from dsh_conformance.contract.registry import clauses
+from dsh_conformance.modes import MODES
+from dsh_conformance.report.record import Record, Result, unique
+
+# From the worst to the best.
+KINDS = ("fail", "error", "should", "harness", "known", "pass", "n/a")
+Kind = Literal["fail", "error", "should", "harness", "known", "pass", "n/a"]
+KIND_LABELS = {
+    "fail": "FAIL",
+    "error": "NOT CHECKED",
+    "should": "SHOULD",
+    "harness": "HARNESS FAULT",
+    "known": "KNOWN",
+    "pass": "PASS",
+    "n/a": "N/A",
+}
+COUNT_LABELS = {
+    "fail": "failed",
+    "error": "not checked",
+    "should": "should-breached",
+    "harness": "the harness's fault",
+    "known": "known",
+    "pass": "passed",
+    "n/a": "not applicable",
+}
+VERDICT_LABELS = {"pass": "PASS", "fail": "FAIL", "error": "NO VERDICT"}
+NO_MODE = "any mode"
+
+
+def kind_of(result: Result, strict: bool) -> Kind:
+    if result.status == "fail":
+        return "harness" if result.blame == "harness" else "fail" if result.counts(strict) else "should"
+    return "n/a" if result.status == "not-applicable" else result.status
+
+
+@dataclass(frozen=True)
+class Finding:
+    """Results that tell the same story: one clause wherever it failed, and other clauses with the very same message."""
+
+    kind: Kind
+    results: list[Result]
+
+    @property
+    def first(self) -> Result:
+        return self.results[0]
+
+    @property
+    def label(self) -> str:
+        return KIND_LABELS[self.kind]
+
+    @property
+    def places(self) -> str:
+        results = [result for result in self.results if result.clause == self.first.clause]
+        modes = {
+            dsh: [r.open_at for r in results if r.dsh == dsh and r.open_at] for dsh in unique(r.dsh for r in results)
+        }
+        return "; ".join(f"dsh {dsh}" + (f", openAt {', '.join(used)}" if used else "") for dsh, used in modes.items())
+
+    @property
+    def evidence(self) -> list[tuple[str, list[str]]]:
+        """Labelled lines, in the order in which a reader needs them."""
+        first = self.first
+        what = first.message.partition(": expected ")[0]
+        earlier = (
+            [step for step in (first.steps or [])[:-1]]
+            if first.steps and first.steps[-1] == first.call
+            else first.steps
+        )
+        others = unique(result.clause for result in self.results if result.clause != first.clause)
+        rows: list[tuple[str, list[str] | list[str | None] | None]] = [
+            ("Promise", [first.promise]),
+            ("Where", [self.places]),
+            ("Corpus", first.corpus),
+            ("Steps", earlier),
+            ("Call", [first.call]),
+            ("Wrong" if first.expected else "Cause", [what if first.expected else first.message]),
+            ("Expected", [first.expected]),
+            ("Actual", [first.actual]),
+            ("Known as", [first.reason]),
+            ("Usual fix", [first.fix if self.kind != "harness" else None]),
+            ("Likewise", [", ".join(others)]),
+        ]
+        told = [(label, [line for line in lines or [] if line]) for label, lines in rows]
+        return [(label, lines) for label, lines in told if lines]
+
+
+def findings(record: Record) -> list[Finding]:
+    """The worst first."""
+    found: list[Finding] = []
+    for result in record.results:
+        kind = kind_of(result, record.strict)
+        if kind in ("pass", "n/a"):
+            continue
+        alike = (each for each in found if each.kind == kind and is_alike(each.first, result))
+        if finding := next(alike, None):
+            finding.results.append(result)
+        else:
+            found.append(Finding(kind, [result]))
+    return sorted(found, key=lambda finding: KINDS.index(finding.kind))
+
+
+def is_alike(first: Result, other: Result) -> bool:
+    return first.message == other.message or (first.clause == other.clause and first.status != "error")
+
+
+@dataclass(frozen=True)
+class Cell:
+    kind: Kind
+    text: str
+
+
+@dataclass(frozen=True)
+class Table:
+    columns: list[str]
+    rows: dict[str, list[Cell | None]]
+
+
+def area_of(result: Result) -> str:
+    """A backend's inherited reads are scored apart from what it wrote itself."""
+    clause = clauses().get(result.clause)
+    return result.clause.partition(".")[0] + (" (inherited)" if clause and clause.inherited else "")
+
+
+def table(record: Record) -> Table:
+    """Areas against modes; or against harness versions, where there are several."""
+
+    def column_of(result: Result) -> str:
+        return result.dsh if len(record.dsh) > 1 else result.open_at or NO_MODE
+
+    used = {column_of(result) for result in record.results}
+    columns = [column for column in (*record.dsh, *MODES, NO_MODE) if column in used]
+    rows = {}
+    for area in unique(map(area_of, record.results)):
+        results = [result for result in record.results if area_of(result) == area]
+        rows[area] = [
+            cell([result for result in results if column_of(result) == each], record.strict) for each in columns
+        ]
+    return Table(columns, rows)
+
+
+def cell(results: list[Result], strict: bool) -> Cell | None:
+    kinds = [kind_of(result, strict) for result in results]
+    if not kinds:
+        return None
+    worst = min(kinds, key=KINDS.index)
+    score = f"{kinds.count('pass')}/{len(kinds) - kinds.count('n/a')}"
+    return Cell(worst, "n/a" if worst == "n/a" else score if worst == "pass" else f"{score} {worst}")
+
+
+def title(record: Record) -> str:
+    return " ".join(filter(None, [record.subject.name, record.subject.version]))
+
+
+def tally(record: Record) -> str:
+    counts: Counter[str] = Counter(kind_of(result, record.strict) for result in record.results)
+    stale = [f"{len(record.stale)} stale in the baseline"] if record.stale else []
+    return (
+        ", ".join([f"{counts[kind]} {COUNT_LABELS[kind]}" for kind in KINDS if counts[kind]] + stale)
+        or "nothing checked"
+    )
+
+
+def caveats(record: Record) -> list[str]:
+    """How this run falls short of the whole contract."""
+    told = []
+    if record.open_at and len(record.open_at) < len(MODES):
+        told.append(f"Held to openAt {', '.join(record.open_at)} only.")
+    if record.only:
+        told.append(f"Only the clauses {', '.join(record.only)} were checked.")
+    if any(kind_of(result, record.strict) == "should" for result in record.results):
+        told.append("Should-breaches fail only under --strict.")
+    return told

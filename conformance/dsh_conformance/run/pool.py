@@ -1,0 +1,71 @@
+"""The pytest processes of a run. Standard library only, so that they start while the gate is still importing."""
+
+import os
+import subprocess
+import sys
+from collections.abc import Sequence
+from pathlib import Path
+
+from dsh_conformance.errors import NoVerdict
+from dsh_conformance.scratch import OWNER
+
+# Nothing of the user's may add, drop or change a check.
+SHUT_OUT = ("PYTEST_", "HYPOTHESIS_", "PYTHONINSPECT", "PYTHONWARNINGS", "PYTHONDEVMODE")
+
+
+class Worker:
+    """Takes one JSON line, and answers with one."""
+
+    def __init__(self, modules: Sequence[Path], scratch: Path, number: int) -> None:
+        folder = scratch / f"worker{number}"
+        folder.mkdir()
+        self._log = folder / "stderr.log"
+        ini = Path(__file__).with_name("pytest.ini")
+        environment = {name: value for name, value in os.environ.items() if not name.startswith(SHUT_OUT)}
+        with self._log.open("wb") as log:
+            self._process = subprocess.Popen(
+                # -P, where -I would also hide a `pip install --user` of the gate itself.
+                [
+                    sys.executable,
+                    "-P",
+                    "-m",
+                    "pytest",
+                    "-c",
+                    str(ini),
+                    "--rootdir",
+                    str(ini.parent.parent),
+                    *map(str, modules),
+                ],
+                cwd=folder,
+                env=environment | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", OWNER: str(folder)},
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                stderr=log,
+                encoding="utf-8",
+                start_new_session=True,  # Ctrl-C is for the gate, which then ends its workers.
+            )
+
+    def tell(self, line: str) -> None:
+        assert self._process.stdin
+        try:
+            print(line, file=self._process.stdin, flush=True)
+        except OSError as error:
+            raise self._lost() from error
+
+    def ask(self, line: str) -> str:
+        assert self._process.stdout
+        self.tell(line)
+        if not (answer := self._process.stdout.readline()).endswith("\n"):
+            raise self._lost()
+        return answer
+
+    def kill(self) -> None:
+        self._process.kill()
+        self._process.wait()
+
+    def _lost(self) -> NoVerdict:
+        self.kill()
+        last_words = self._log.read_text(encoding="utf-8", errors="replace").strip().splitlines()[-1:]
+        return NoVerdict(
+            " ".join([f"a process that runs checks ended early ({self._process.returncode}).", *last_words])
+        )

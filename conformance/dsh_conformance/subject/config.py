@@ -1,0 +1,111 @@
+"""dsh-conform.toml."""
+
+import re
+from collections.abc import Mapping
+from pathlib import Path
+from typing import Annotated, Any, Literal, Self
+
+from pydantic import Field, JsonValue, model_validator
+
+from dsh_conformance.files import Table, read_toml
+from dsh_conformance.modes import Mode
+
+CONFIG_NAME = "dsh-conform.toml"
+PLACEHOLDER = re.compile(r"\{([\w-]+)\.(host|port)\}")
+
+
+class Row(Table):
+    """The loader row for a bare module: a package with no patch of its own."""
+
+    id: str = "subject"
+    """The row's id."""
+    name: str | None = None
+    """What the loader imports. Default: the package."""
+    provides: Literal["sessionQuery", "sessionPersistence"] | None = None
+    """The stock service that the module replaces. Leave it out for a tool plugin."""
+
+
+class AnyTool(Table):
+    """A search tool of any name, judged on its rendered text."""
+
+    name: str
+    """The tool's name."""
+    query_argument: str = "query"
+    """The argument that takes the text to find."""
+    arguments: dict[str, JsonValue] = {}
+    """Fixed arguments for every call."""
+
+
+class Server(Table):
+    """A server that the subject needs. `{NAME.host}` and `{NAME.port}` in `env` and `options` stand for it."""
+
+    image: str | None = None
+    """The container image to start."""
+    port: Annotated[int, Field(ge=1, le=65535)] | None = None
+    """The port inside the container."""
+    environment: dict[str, str] = {}
+    """The container's environment."""
+    command: list[str] | None = None
+    """Replaces the image's command."""
+    ready_log: str | None = None
+    """Text that the container logs when it is ready. The port must answer in any case."""
+    address: Annotated[str, Field(pattern=r"^.+:\d{1,5}$")] | None = None
+    """`host:port` of a running server, used instead of a container. The gate writes sessions to it."""
+
+    @model_validator(mode="after")
+    def _is_reachable(self) -> Self:
+        if not self.address and not (self.image and self.port):
+            raise ValueError("give image and port, or address")
+        return self
+
+
+class Config(Table):
+    """How dsh-conform mounts and checks one subject. Every key is optional."""
+
+    version: Literal[1] = 1
+    """The format of this file."""
+    open_at: Annotated[list[Mode], Field(min_length=1)] | None = None
+    """The openAt modes that the subject claims. Default: all three."""
+    profile: Literal["small", "stock"] = "small"
+    """`stock` runs every check on the full stock profile. `small` moves there only if the subject needs it to start."""
+    options: dict[str, JsonValue] = {}
+    """The subject's own config, laid over that of its rows."""
+    env: dict[str, str] = {}
+    """Environment variables for the harness."""
+    pass_env: list[str] = []
+    """Variables of the caller that the harness and npm get. Their values are masked in reports."""
+    settle_seconds: Annotated[float, Field(ge=0, le=60)] = 0
+    """How long a backend that indexes in the background needs to see a change."""
+    index_key: str = "path"
+    """The key of a backend's config that holds its index path. The gate points it into the throwaway home."""
+    row: Row | None = None
+    any_tool: AnyTool | None = None
+    servers: dict[str, Server] = {}
+
+    @model_validator(mode="after")
+    def _placeholders_name_servers(self) -> Self:
+        for name, _ in PLACEHOLDER.findall(repr([self.env, self.options])):
+            if name not in self.servers:
+                raise ValueError(f"a placeholder names the server {name!r}, but there is no [servers.{name}]")
+        return self
+
+
+def load_config(explicit: Path | None, folder: Path | None) -> Config:
+    if explicit:
+        return read_toml(explicit, Config)
+    if folder and (folder / CONFIG_NAME).exists():
+        return read_toml(folder / CONFIG_NAME, Config)
+    return Config()
+
+
+def with_addresses(value: Any, ports: Mapping[str, int]) -> Any:
+    """Fills in the placeholders of servers that listen on loopback. A port that stands alone becomes a number."""
+    if isinstance(value, dict):
+        return {key: with_addresses(item, ports) for key, item in value.items()}
+    if isinstance(value, list):
+        return [with_addresses(item, ports) for item in value]
+    if not isinstance(value, str):
+        return value
+    if (alone := PLACEHOLDER.fullmatch(value)) and alone[2] == "port":
+        return ports[alone[1]]
+    return PLACEHOLDER.sub(lambda found: "127.0.0.1" if found[2] == "host" else str(ports[found[1]]), value)

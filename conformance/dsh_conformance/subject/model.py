@@ -1,0 +1,50 @@
+"""A subject that is ready to mount."""
+
+from functools import cached_property
+from pathlib import Path
+
+from pydantic import BaseModel
+
+from dsh_conformance.subject.config import Config
+from dsh_conformance.subject.manifest import Manifest
+from dsh_conformance.subject.patch import QUERY_ROW, STOCK_ROW_OF, Json, config_of, inserted_rows
+
+
+class Subject(BaseModel):
+    manifest: Manifest
+    config: Config
+    folder: Path | None = None  # None: the harness's own backend
+    digest: str | None = None
+    patch: list[Json] = []
+    patch_problem: str | None = None
+
+    @property
+    def is_stock(self) -> bool:
+        return self.folder is None
+
+    @cached_property
+    def rows(self) -> list[Json]:
+        return inserted_rows(self.patch)
+
+    def is_own(self, row: Json) -> bool:
+        """Whether a row loads code of this package, and not of another."""
+        module = str(row.get("name"))
+        return module.startswith(("./", "../")) or f"{module}/".startswith(f"{self.manifest.name}/")
+
+    def means_to_replace(self, service: str) -> bool:
+        """Whether the patch turns the service's stock row off, or tries to point it at other code."""
+        stock_row = STOCK_ROW_OF[service]
+        if self.is_stock:
+            return stock_row == QUERY_ROW
+        entries = [entry for entry in self.patch + self.rows if entry.get("id") == stock_row]
+        return any(entry.get("disabled") is True or self.is_own(entry) for entry in entries)
+
+    def config_for(self, row: Json) -> Json:
+        return config_of(row) | (self.config.options if self.is_own(row) else {})
+
+    @property
+    def has_open_at(self) -> bool:
+        """Whether the row that answers as sessionQuery can be put in each mode."""
+        if self.is_stock or not self.means_to_replace("sessionQuery"):
+            return True
+        return any("openAt" in self.config_for(row) for row in self.rows)

@@ -1,0 +1,1 @@
+"""The reference session-search plugin for DeepSeek Harness."""
