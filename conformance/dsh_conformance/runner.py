@@ -65,7 +65,8 @@ class Run:
     def _find_runtimes(self, announce: Callable[[str], None]) -> dict[Runtime, str | None]:
         """Each with how the user named it."""
         found: dict[Runtime, str | None] = {}
-        for spelled in [*self._options.dsh] or [None]:
+        wanted: Sequence[str | None] = self._options.dsh or (None,)
+        for spelled in wanted:
             runtime = find_runtime(spelled, self._scratch, announce)
             if runtime not in found:
                 if any(other.label == runtime.label for other in found):

@@ -87,8 +87,8 @@ def clean_up(folder: Path) -> None:
         from testcontainers.core.docker_client import DockerClient
 
         with contextlib.suppress(Exception):  # An engine that is gone has nothing left to remove.
-            ours = {"label": f"{CONTAINER_LABEL}={folder.name}"}
-            for container in DockerClient().client.containers.list(all=True, filters=ours):
+            label = f"{CONTAINER_LABEL}={folder.name}"
+            for container in DockerClient().client.containers.list(all=True, filters={"label": label}):
                 container.remove(force=True, v=True)
     remove_folder(folder)
 

@@ -1,6 +1,7 @@
 from dsh_conformance.checks import clause
 from dsh_conformance.checks.support.service import expect_to_answer_as, expect_whole_log
-from dsh_conformance.contract.expect import expect
+from dsh_conformance.contract.expect import expect, show
+from dsh_conformance.drivers.backend import Outcome
 from dsh_conformance.drivers.rig import Rig
 from dsh_conformance.drivers.storage import Storage
 from dsh_fixtures.corpus import Replied, Said, UsedTool, fork, stored
@@ -9,6 +10,11 @@ from dsh_fixtures.named import SEARCHABLE, every_kind
 
 def expect_back(storage: Storage, name: str) -> None:
     expect_whole_log(storage, name, storage.get("observeSession", name, {"projectionMode": "none"}))
+
+
+def expect_typed_or_cached(outcome: Outcome, sign: str) -> None:
+    if show(sign) not in show(outcome.value):
+        outcome.expect_refusal("PERSISTENCE_FAILED")
 
 
 @clause("storage.answers")
@@ -91,9 +97,7 @@ def test_a_lost_server_is_a_typed_failure(storage: Storage) -> None:
     storage.given(stored("past", says="kumquat"), stored("unread", says="hello"))
     storage.get("listSessions")
     storage.cut_servers()
-    searches = [("searchSessions", {"query": "kumquat"})] if storage.has_index else []
-    for method, *arguments in [("listSessions",), ("observeSession", "unread", {"projectionMode": "none"}), *searches]:
-        outcome = storage.call(method, *arguments)
-        # An answer from a cache is no empty corpus.
-        if not outcome.value or outcome.value == {"items": []}:
-            outcome.expect_refusal("PERSISTENCE_FAILED")
+    expect_typed_or_cached(storage.call("listSessions"), "unread")
+    expect_typed_or_cached(storage.call("observeSession", "unread", {"projectionMode": "none"}), "hello")
+    if storage.has_index:
+        expect_typed_or_cached(storage.call("searchSessions", {"query": "kumquat"}), "past")

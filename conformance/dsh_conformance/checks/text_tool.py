@@ -1,4 +1,5 @@
 import re
+from functools import partial
 
 from dsh_conformance.checks import clause
 from dsh_conformance.contract.expect import NotApplicable, expect
@@ -85,7 +86,7 @@ def test_no_match_is_said(plugin: Plugin) -> None:
 @clause("text-tool.failure")
 def test_a_failure_is_said(plugin: Plugin) -> None:
     plugin.given(stored("past", says="nginx"))
-    for inject in (lambda: plugin.faults.fail_index("SESSION_QUERY_INDEX_FAILED"), plugin.faults.fail_listing):
+    for inject in (partial(plugin.faults.fail_index, "SESSION_QUERY_INDEX_FAILED"), plugin.faults.fail_listing):
         inject()
         lines = lines_for(plugin, "nginx")
         # The registry puts "Error: " before the message of a thrown error.

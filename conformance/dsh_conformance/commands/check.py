@@ -27,7 +27,7 @@ def run(options: Options) -> int:
 
 def most_lanes(selected: list[Clause], options: Options) -> int:
     claimed = options.open_at or MODES
-    return len({(clause.stage, mode) for clause in selected for mode in clause.modes_among(claimed) or [None]})
+    return len({(clause.stage, mode) for clause in selected for mode in clause.modes_among(claimed) or (None,)})
 
 
 def refuse_clashing_paths(options: Options) -> None:

@@ -57,7 +57,7 @@ class Clause(NamedTuple):
 
 @cache
 def clauses() -> dict[str, Clause]:
-    found = {}
+    found: dict[str, Clause] = {}
     for area in AREAS:
         tables = tomllib.loads((Path(__file__).with_name("clauses") / f"{area}.toml").read_text(encoding="utf-8"))
         defaults = tables.pop("defaults")

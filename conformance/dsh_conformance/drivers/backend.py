@@ -99,7 +99,8 @@ class Query(Driver):
             self.call("readSession", name)
 
     def _all_pages(self, page_at: Any) -> list[Any]:
-        items, cursor = [], {}
+        items: list[Any] = []
+        cursor: Json = {}
         for _ in range(MOST_PAGES):
             page = page_at(**cursor)
             items += page.items

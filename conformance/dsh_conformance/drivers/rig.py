@@ -44,7 +44,8 @@ class ServiceCall:
 
 class Rig:
     def __init__(self, setup: Setup, host: Host) -> None:
-        self.setup = setup
+        wants_stock = setup.subject is not None and setup.subject.config.profile == "stock"
+        self.setup = replace(setup, stock_profile=setup.stock_profile or wants_stock)
         self.host = host
         self.patience = patience_of(host)
         self.transcript = Transcript()
@@ -138,7 +139,8 @@ class Rig:
 
     def row(self, row_id: str) -> Json:
         """A row as it was at boot."""
-        return next(row for row in self.activation.state["rows"] if row["id"] == row_id)
+        rows: list[Json] = self.activation.state["rows"]
+        return next(row for row in rows if row["id"] == row_id)
 
     @property
     def subject_rows(self) -> list[str]:

@@ -12,7 +12,7 @@ from dsh_conformance.errors import NoVerdict
 from dsh_conformance.harness.channel import Channel, ChannelClosed, Json
 from dsh_conformance.harness.dialect import WATCHED
 from dsh_conformance.harness.output import MARK
-from dsh_conformance.harness.process import LocalProcess, Process, memory_of
+from dsh_conformance.harness.process import LocalProcess, Process, family, memory_of
 from dsh_conformance.harness.profile import PROFILE, Home, Setup, write_profile
 from dsh_conformance.harness.relay import Address, Relay, free_port
 from dsh_conformance.scratch import remove_folder
@@ -150,7 +150,7 @@ class Harness:
         def watchdog() -> None:
             if self.process.exit_code() is not None:
                 raise ChannelClosed
-            if memory_of(self.process.pid) > MOST_MEMORY:
+            if memory_of(family(self.process.pid)) > MOST_MEMORY:
                 raise ChannelClosed(f"took more than {MOST_MEMORY // 2**30} GiB of memory")
             if time.monotonic() > deadline:
                 raise self._down(f"gave no answer for {ticket.timeout:g} s", ticket, hung=True)

@@ -5,7 +5,7 @@ import os
 import signal
 import subprocess
 import sys
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 from typing import IO, Protocol
 
@@ -80,9 +80,9 @@ def family(pid: int) -> list[psutil.Process]:
         return []
 
 
-def memory_of(pid: int) -> int:
+def memory_of(processes: Iterable[psutil.Process]) -> int:
     total = 0
-    for process in family(pid):
+    for process in processes:
         with contextlib.suppress(psutil.Error):
             total += process.memory_info().rss
     return total

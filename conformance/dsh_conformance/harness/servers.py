@@ -42,9 +42,11 @@ def start(name: str, server: Server, scratch: Path) -> Iterator[Address]:
 
     assert server.image and server.port
     with engine_errors(f"start the server {name!r} from {server.image}"):
-        container = DockerContainer(server.image, env=server.environment, command=server.command)
+        container = DockerContainer(server.image, env=server.environment)
+        if server.command:
+            container.with_command(server.command)
         # On loopback only: the server has a throwaway password, or none.
-        container.ports = {f"{server.port}/tcp": ("127.0.0.1", None)}
+        container.with_bind_ports(server.port, ("127.0.0.1", None))  # type: ignore[arg-type]
         container.with_kwargs(labels=container_labels(scratch)).start()
         wrapped = container.get_wrapped_container()
         deadline = time.monotonic() + READY_TIMEOUT_SECONDS

@@ -89,6 +89,10 @@ class Finding:
         told = [(label, [line for line in lines or [] if line]) for label, lines in rows]
         return [(label, lines) for label, lines in told if lines]
 
+    def as_text(self) -> str:
+        rows = self.evidence + ([("Repeat it", [self.first.replay])] if self.first.replay else [])
+        return "\n".join(f"{label + ':':11}{line}" for label, lines in rows for line in lines)
+
 
 def findings(record: Record) -> list[Finding]:
     """The worst first."""
@@ -166,10 +170,18 @@ def tally(record: Record) -> str:
     )
 
 
+def has_all_modes(record: Record) -> bool:
+    return len(record.open_at) in (0, len(MODES))
+
+
+def is_partial(record: Record) -> bool:
+    return bool(record.only) or not has_all_modes(record)
+
+
 def caveats(record: Record) -> list[str]:
     """How this run falls short of the whole contract."""
     told = []
-    if record.open_at and len(record.open_at) < len(MODES):
+    if not has_all_modes(record):
         told.append(f"Held to openAt {', '.join(record.open_at)} only.")
     if record.only:
         told.append(f"Only the clauses {', '.join(record.only)} were checked.")

@@ -114,9 +114,7 @@ class CheckRunner:
                 context.subject,
                 context.scratch,
                 open_at=lane.open_at,
-                stock_profile=lane.stage == "turn"
-                or job.survey.stock_profile
-                or context.subject.config.profile == "stock",
+                stock_profile=lane.stage == "turn" or job.survey.stock_profile,
                 without_query=lane.stage == "no-service",
                 allow_version=context.allow_version,
                 companion=context.companion if context.companion.is_dir() else None,

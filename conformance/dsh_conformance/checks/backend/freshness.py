@@ -69,11 +69,12 @@ def test_the_live_session_wins(backend: Backend) -> None:
 @clause("backend.remount")
 def test_persistence_can_come_and_go(backend: Backend) -> None:
     backend.given(stored("past", says="nginx"), resumed("reopened", says="nginx"))
-    for change in (lambda: None, backend.world.unmount, backend.world.mount):
-        change()
-        expect_true_search(backend, "nginx")
-        if not backend.world.is_mounted:
-            backend.call("searchEvents", {"sessionId": "past", "query": "nginx"}).expect_refusal("SESSION_NOT_FOUND")
+    expect_true_search(backend, "nginx")
+    backend.world.unmount()
+    expect_true_search(backend, "nginx")
+    backend.call("searchEvents", {"sessionId": "past", "query": "nginx"}).expect_refusal("SESSION_NOT_FOUND")
+    backend.world.mount()
+    expect_true_search(backend, "nginx")
     backend.world.add(stored("new", says="nginx"))
     expect_found(backend, "nginx", "past", "reopened", "new")
 

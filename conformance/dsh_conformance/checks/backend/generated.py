@@ -1,3 +1,5 @@
+from typing import Any
+
 from hypothesis import strategies as st
 
 from dsh_conformance.checks import clause
@@ -13,7 +15,12 @@ from dsh_fixtures import strategies
 from dsh_fixtures.corpus import Said, Session
 
 TYPES = ["user/message", "assistant/message", "tool/call", "tool/result", "todo/write", "turn/end"]
-FACTS = {"header": True, "live": True, "persisted": True, "best_match": {"seq", "type", "time", "surface", "snippet"}}
+FACTS: dict[str, Any] = {
+    "header": True,
+    "live": True,
+    "persisted": True,
+    "best_match": {"seq", "type", "time", "surface", "snippet"},
+}
 
 
 def given_common_word(backend: Backend, data: st.DataObject) -> list[Session]:

@@ -91,12 +91,17 @@ def test_hit_headers_are_true(backend: Backend) -> None:
     past = stored("past", says="nginx", cwd="/srv/项目")
     child = live("child", says="nginx", parent="past")
     backend.given(past, child, resumed("reopened", says="nginx", cwd=None), fork("forked", past))
-    for change in (lambda: None, lambda: backend.world.flush("child"), lambda: backend.world.resume("past")):
-        change()
+
+    def expect_true_hits() -> None:
         hits = backend.session_hits("nginx")
         expect(len(hits), "the number of hits").equals(4)
         for hit in hits:
             expect_true_record(backend, hit)
+
+    expect_true_hits()
+    backend.world.flush("child")
+    backend.world.resume("past")
+    expect_true_hits()
 
 
 @clause("backend.best-match")

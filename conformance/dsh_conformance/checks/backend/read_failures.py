@@ -61,8 +61,11 @@ def test_reads_honour_their_signal(backend: Backend) -> None:
     takes_signal = [
         call for call in log_reads("past") if call[0] in ("readTitle", "readTitleSnapshot", "readEvent", "traceEvent")
     ]
-    calls = [(*call, SIGNAL) for call in (*takes_signal, *store_reads("past"), ("readTitleSnapshots", ["past"]))]
-    for call in (*calls, ("observeSession", "past", {"signal": SIGNAL, "projectionMode": "none"})):
+    calls: list[tuple[Any, ...]] = [
+        (*call, SIGNAL) for call in (*takes_signal, *store_reads("past"), ("readTitleSnapshots", ["past"]))
+    ]
+    observe: tuple[Any, ...] = ("observeSession", "past", {"signal": SIGNAL, "projectionMode": "none"})
+    for call in (*calls, observe):
         backend.call(*call, aborted=True).expect_refusal()
         backend.get(*call)
     for method, *arguments in calls:

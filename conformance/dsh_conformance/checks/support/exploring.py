@@ -7,6 +7,7 @@ from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 from hypothesis.errors import Flaky
 from hypothesis.internal.conjecture import providers
+from hypothesis.internal.constants_ast import Constants
 from hypothesis.stateful import RuleBasedStateMachine, run_state_machine_as_test
 
 from dsh_conformance.contract.expect import Violation
@@ -19,7 +20,7 @@ SHRINK_ATTEMPTS = 150
 
 # Hypothesis mixes in literals from whichever modules are loaded from outside site-packages.
 # A seed must give the same examples under `--only`, and in every kind of install.
-providers._get_local_constants = providers.Constants  # type: ignore[assignment]
+providers._get_local_constants = Constants
 
 
 class Stop(BaseException):
@@ -49,7 +50,7 @@ class Explorer:
 
     def sequences(self, machine: Callable[[], RuleBasedStateMachine], count: int, steps: int) -> None:
         limits = settings(self._settings(count), stateful_step_count=steps)
-        self._run(lambda: run_state_machine_as_test(seed(self._seed)(machine), settings=limits, _min_steps=steps // 2))  # type: ignore[no-untyped-call]
+        self._run(lambda: run_state_machine_as_test(seed(self._seed)(machine), settings=limits, _min_steps=steps // 2))  # type: ignore[arg-type]
 
     def begin_attempt(self) -> None:
         """Each attempt to shrink costs real calls, so their number is bounded."""

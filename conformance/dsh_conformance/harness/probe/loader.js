@@ -68,6 +68,8 @@ export function loaderOperations(ctx) {
 
     running: () => [...process.getActiveResourcesInfo(), ...intervals.filter((timer) => !timer._destroyed).map(() => 'Interval')],
 
+    peakKibibytes: () => process.resourceUsage().maxRSS,
+
     /** Once Python has read the mark from a stream, it has read all that came before. */
     markStreams({ mark }) {
       process.stdout.write(mark)

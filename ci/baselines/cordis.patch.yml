@@ -1,0 +1,3 @@
+- insert:
+    - id: baselines
+      name: benchmark-baselines

@@ -1,0 +1,143 @@
+"""Reproduces the ratios in docs/performance.md: `python ci/benchmark.py [gate] [plugin] [growth]`."""
+
+import contextlib
+import json
+import subprocess
+import sys
+import time
+from collections import defaultdict
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from functools import partial
+from pathlib import Path
+from statistics import median
+from tempfile import mkdtemp
+
+import psutil
+
+from dsh_conformance.bench.sampling import HIT, LISTING, MISS, READING, Sample, sampler
+from dsh_conformance.bench.store import Store, new_store
+from dsh_conformance.environment import throwaway
+from dsh_conformance.harness.process import family, memory_of
+from dsh_conformance.harness.profile import SMALL_PROFILE, Setup
+from dsh_conformance.harness.runtimes import find_runtime
+from dsh_conformance.scratch import scratch_folder
+from dsh_conformance.subject.config import Config
+from dsh_conformance.subject.patch import QUERY_ROW, STORE_ROW
+from dsh_conformance.subject.prepare import prepare
+from dsh_fixtures.lifelike import uniform
+
+ROUNDS = 5
+GATE_COMMANDS = ("check", "check stock", "check --only search.snippet", "clauses", "--help")
+EXIT_WHEN_READY = "export const apply = (ctx) => void ctx.get('appReady').onReady(() => process.exit(0))"
+
+
+def timed(command: Sequence[str], environment: dict[str, str] | None = None) -> float:
+    started = time.perf_counter()
+    subprocess.run(command, env=environment, stdout=subprocess.DEVNULL, check=True)
+    return time.perf_counter() - started
+
+
+def bare_boot(scratch: Path) -> float:
+    """The five rows that session search needs, on a new home, until the loader is ready. No probe and no subject."""
+    environment = throwaway(Path(mkdtemp(dir=scratch)))
+    profile = Path(environment["DSH_HOME"], "profiles", "bare")
+    profile.mkdir(parents=True)
+    configs = {STORE_ROW: {"root": str(profile / "store")}, QUERY_ROW: {"path": ":memory:", "openAt": "never"}}
+    rows = [{"id": row, "name": f"@deepseek-ai/dsh-{row}", "config": configs.get(row, {})} for row in SMALL_PROFILE]
+    (profile / "exit.mjs").write_text(EXIT_WHEN_READY)
+    (profile / "package.json").write_text('{"dsh": {"profile": {"bundles": []}}}')
+    (profile / "cordis.patch.yml").write_text(json.dumps([{"insert": [*rows, {"id": "exit", "name": "./exit.mjs"}]}]))
+    return timed([str(find_runtime(None, scratch).executable), "--profile", "bare"], environment)
+
+
+def peak_memory(command: Sequence[str]) -> float:
+    """In a run of its own, since watching takes time."""
+    peak, process = 0, psutil.Popen(command, stdout=subprocess.DEVNULL)
+    while process.poll() is None:
+        peak = max(peak, memory_of(family(process.pid)))
+        time.sleep(0.02)
+    return peak / 2**20
+
+
+def gate(scratch: Path) -> None:
+    program = str(Path(sys.executable).with_name("dsh-conform"))
+    boots, times = [], defaultdict(list)
+    for _ in range(ROUNDS):
+        for command in GATE_COMMANDS:
+            boots.append(bare_boot(scratch))
+            times[command].append(timed([program, *command.split()]))
+    print(f"bare boot: {median(boots):.3f} s")
+    for command, seconds in times.items():
+        peak = f", peak {peak_memory([program, *command.split()]):.0f} MiB" if command.startswith("check") else ""
+        print(f"dsh-conform {command}: {median(seconds):.2f} s = {median(seconds) / median(boots):.1f} boots{peak}")
+
+
+def subjects(scratch: Path) -> dict[str, Setup]:
+    baselines = str(Path(__file__).with_name("baselines"))
+    wanted = {"plugin": (None, Config())} | {
+        scan: (baselines, Config(options={"scan": scan})) for scan in ("filterEvents", "observeSession")
+    }
+    runtime = find_runtime(None, scratch)
+    return {
+        name: Setup(runtime, prepare(named, config, Path(mkdtemp(dir=scratch)), pack=False), scratch)
+        for name, (named, config) in wanted.items()
+    }
+
+
+def in_turns(setups: dict[str, Setup], store: Store, operation: str, rounds: int = ROUNDS) -> dict[str, Sample]:
+    """Each subject's median sample, after one call to warm it."""
+    samples = defaultdict(list)
+    with contextlib.ExitStack() as stack:
+        samplers = {name: stack.enter_context(sampler(setup, store, 600)) for name, setup in setups.items()}
+        for _ in range(rounds + 1):
+            for name, subject in samplers.items():
+                samples[name].append(subject.take(operation))
+    return {name: sorted(taken[1:], key=lambda sample: sample.seconds)[rounds // 2] for name, taken in samples.items()}
+
+
+def plugin(scratch: Path) -> None:
+    setups = subjects(scratch)
+    fast = {name: setups[name] for name in ("plugin", "observeSession")}
+    usual = {name: setups[name] for name in ("plugin", "filterEvents")}
+    indexed = {name: replace(setup, open_at="first-search") for name, setup in usual.items()}
+    with new_store(setups["plugin"], partial(uniform, events=100, words=60)) as store:
+        for size in (200, 1000):
+            list(store.grow_to(size))
+            print(f"store of {size}:")
+            for what, compared, operation, rounds in (
+                ("missed scan", usual, MISS, 3),
+                ("missed scan", fast, MISS, ROUNDS),
+                ("index hit", indexed, HIT, ROUNDS),
+                ("index miss", indexed, MISS, ROUNDS),
+                ("list", usual, LISTING, ROUNDS),
+                ("read", usual, READING, ROUNDS),
+            ):
+                (_, ours), (name, theirs) = in_turns(compared, store, operation, rounds).items()
+                print(
+                    f"  {what}: {ours.seconds:.4f} s; {name} baseline {theirs.seconds:.4f} s = {theirs.seconds / ours.seconds:.2f}x"
+                )
+
+
+def growth(scratch: Path) -> None:
+    """A missed scan and a read, with each dimension in turn at ten times its usual size."""
+    setup = subjects(scratch)["plugin"]
+    shapes = {
+        "usual": (200, 100, 60),
+        "10x store": (2000, 100, 60),
+        "10x log": (200, 1000, 60),
+        "10x event": (200, 100, 600),
+    }
+    for name, (size, events, words) in shapes.items():
+        with new_store(setup, partial(uniform, events=events, words=words)) as store:
+            list(store.grow_to(size))
+            scan, read = (in_turns({"plugin": setup}, store, operation, 3)["plugin"] for operation in (MISS, READING))
+        memory = f"peak {scan.peak_mib:.0f} MiB, of which Python {max(scan.children_mib, read.children_mib):.0f} MiB"
+        print(f"{name}: scan {scan.seconds:.3f} s, read {read.seconds:.4f} s, {memory}")
+
+
+if __name__ == "__main__":
+    parts: dict[str, Callable[[Path], None]] = {"gate": gate, "plugin": plugin, "growth": growth}
+    for part in sys.argv[1:] or parts:
+        with scratch_folder() as folder:
+            parts[part](folder)

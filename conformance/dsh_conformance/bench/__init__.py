@@ -1,0 +1,1 @@
+"""Measures subjects on generated stores."""

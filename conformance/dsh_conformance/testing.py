@@ -1,0 +1,92 @@
+"""Fixtures for an author's own cases. Opt in from conftest.py: `pytest_plugins = ["dsh_conformance.testing"]`."""
+
+import contextlib
+from collections.abc import Iterator
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import pytest
+
+from dsh_conformance.drivers.backend import Backend
+from dsh_conformance.drivers.rig import Rig
+from dsh_conformance.drivers.tools import Plugin
+from dsh_conformance.harness import servers
+from dsh_conformance.harness.harness import Host
+from dsh_conformance.harness.profile import Setup
+from dsh_conformance.harness.runtimes import find_runtime
+from dsh_conformance.modes import MODES, Mode
+from dsh_conformance.options import DEFAULT_TIMEOUT
+from dsh_conformance.scratch import scratch_folder
+from dsh_conformance.subject.prepare import config_for, prepare
+
+__all__ = [
+    *("Answer", "Backend", "HarnessDown", "Plugin", "Settings", "expect"),
+    *("Compacted", "Failed", "Planned", "Replied", "Said", "Titled", "UsedTool", "fork", "live", "resumed", "stored"),
+]
+
+
+@dataclass(frozen=True)
+class Settings:
+    """What to mount. The fields mean what the arguments of `dsh-conform check` do."""
+
+    subject: str | Path | None
+    dsh: str | None = None
+    config: Path | None = None
+    pack: bool = True
+    allow_version: bool = False
+    timeout: float = DEFAULT_TIMEOUT
+
+
+@pytest.fixture(scope="session")
+def dsh_settings(pytestconfig: pytest.Config) -> Settings:
+    """The package in pytest's root folder. Override this fixture to mount another."""
+    return Settings(pytestconfig.rootpath)
+
+
+@pytest.fixture(scope="session", params=MODES)
+def dsh_open_at(request: pytest.FixtureRequest) -> Mode:
+    """Each test runs once in each mode. Override this fixture for fewer."""
+    mode: Mode = request.param
+    return mode
+
+
+@pytest.fixture(scope="session")
+def _dsh_installed(dsh_settings: Settings) -> Iterator[tuple[Setup, Host]]:
+    named = None if dsh_settings.subject is None else str(dsh_settings.subject)
+    config = config_for(named, dsh_settings.config)
+    with scratch_folder() as scratch, servers.running(config.servers, scratch) as addresses:
+        subject = prepare(named, config, scratch, pack=dsh_settings.pack)
+        setup = Setup(
+            find_runtime(dsh_settings.dsh, scratch), subject, scratch, allow_version=dsh_settings.allow_version
+        )
+        yield setup, Host(dsh_settings.timeout, servers=addresses)
+
+
+@pytest.fixture(scope="session")
+def _dsh_booted(_dsh_installed: tuple[Setup, Host], dsh_open_at: Mode) -> Iterator[Rig]:
+    setup, host = _dsh_installed
+    with contextlib.closing(Rig(replace(setup, open_at=dsh_open_at), host)) as rig:
+        yield rig
+
+
+@pytest.fixture
+def _dsh_rig(_dsh_booted: Rig, request: pytest.FixtureRequest) -> Iterator[Rig]:
+    _dsh_booted.begin(request.node.nodeid)
+    yield _dsh_booted
+    _dsh_booted.end(passed=False)  # The outcome is not known here, so take the careful way.
+
+
+@pytest.fixture
+def dsh_plugin(_dsh_rig: Rig) -> Plugin:
+    """A tool plugin in the real harness, with an empty store."""
+    plugin = Plugin(_dsh_rig)
+    plugin.given()
+    return plugin
+
+
+@pytest.fixture
+def dsh_backend(_dsh_rig: Rig) -> Backend:
+    """A sessionQuery backend in the real harness, with an empty store."""
+    backend = Backend(_dsh_rig)
+    backend.given()
+    return backend
