@@ -42,6 +42,9 @@ class Run:
             seed=options.seed,
         )
 
+    def unfinished(self) -> Record:
+        return self._record.model_copy(update={"errors": ["the run did not finish"]})
+
     def execute(self, workers: Sequence[Worker], progress: Progress, announce: Callable[[str], None]) -> Record:
         """What kept the gate from checking is in the record. Only wrong usage is raised."""
         try:

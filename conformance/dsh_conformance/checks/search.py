@@ -46,18 +46,23 @@ def test_any_whitespace_matches_any_other(plugin: Plugin) -> None:
         expect_found(plugin, query, *gaps)
 
 
+def expect_literal(plugin: Plugin, traps: list[tuple[str, str, str]]) -> None:
+    plugin.given(*named.trap_corpus(traps))
+    for query, _, _ in traps:
+        expect_found(plugin, query, "literal")
+    plugin.world.delete("literal")
+    for query, _, _ in traps:
+        expect_found(plugin, query)
+
+
 @clause("search.regex-is-text")
 def test_regex_syntax_is_literal(plugin: Plugin) -> None:
-    plugin.given(*named.trap_corpus(named.REGEX_TRAPS))
-    for query, _, _ in named.REGEX_TRAPS:
-        expect_found(plugin, query, "literal")
+    expect_literal(plugin, named.REGEX_TRAPS)
 
 
 @clause("search.fts-is-text")
 def test_fts_syntax_is_literal(plugin: Plugin) -> None:
-    plugin.given(*named.trap_corpus(named.FTS_TRAPS))
-    for query, _, _ in named.FTS_TRAPS:
-        expect_found(plugin, query, "literal")
+    expect_literal(plugin, named.FTS_TRAPS)
 
 
 @clause("search.substring")
@@ -97,6 +102,9 @@ def test_a_phrase_keeps_its_order(plugin: Plugin) -> None:
     )
     expect_found(plugin, "rotate the nginx certificate", "past", "open")
     expect_found(plugin, "nginx certificate", "past", "open")
+    # With no true hit at all, a subject may be tempted to loosen the query.
+    for query in ("certificate rotate today please", "today rotate", "tyres absent"):
+        expect_found(plugin, query)
     # Near misses that an index ranks higher must fill the limit themselves, or give way.
     plugin.given(stored("literal", says=named.buried("blue whale", 100)), *named.many(7, "blue-whale blue-whale"))
     ids = plugin.search("blue whale", limit=2).ids
@@ -155,19 +163,19 @@ def test_a_scan_opens_the_newest_first(plugin: Plugin) -> None:
 def test_the_snippet_shows_the_match(plugin: Plugin) -> None:
     plugin.given(
         stored("deep", Said("an opening"), UsedTool("bash", "{}", named.buried("Purple\n  Heron")), Replied("a close")),
-        live("end", says=["an opening", "😀 " * 600 + "purple heron"]),
         live("start", says=[f"purple heron {named.buried('x')}", "a close"]),
+        *(live(name, says=f"{lead_in} purple heron {lead_in}") for name, lead_in in named.LEAD_INS.items()),
     )
     for query in ("heron", "PURPLE heron"):
         found = plugin.search(query)
-        expect(found.ids, "the sessions found").holds_exactly(["deep", "end", "start"])
+        expect(found.ids, "the sessions found").holds_exactly(plugin.world.sessions)
         for hit in found.sessions:
-            shows_match = oracle.has_words_in_order(query, hit.snippet)
-            expect(hit.snippet, f"the snippet of {hit.session_id}").satisfies(shows_match, f"it to show {show(query)}")
-            is_its_own = ("😀" in hit.snippet) <= (hit.session_id == "end") and ("lorem" in hit.snippet) <= (
-                hit.session_id != "end"
+            snippet = expect(hit.snippet, f"the snippet of {hit.session_id}")
+            snippet.satisfies(oracle.has_words_in_order(query, hit.snippet), f"it to show {show(query)}")
+            is_anothers = any(
+                sign in hit.snippet for name, sign in (("emoji", "😀"), ("han", "库")) if name != hit.session_id
             )
-            expect(hit.snippet, f"the snippet of {hit.session_id}").satisfies(is_its_own, "text of that session")
+            snippet.satisfies(not is_anothers, "text of that session")
 
 
 @clause("search.summary")

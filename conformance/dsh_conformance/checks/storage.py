@@ -42,7 +42,9 @@ def test_headers_come_back(storage: Storage) -> None:
     storage.restart()
     listed = [record for record in storage.get("listSessions") if record["header"]["id"] in storage.world.sessions]
     expected = [storage.world.named(storage.world.header(name)) for name in ("helper", "bare", "plain")]
-    expect([record["header"] for record in listed], "the headers listed").equals(expected)
+    keys = {key for header in expected for key in header}
+    headers = [{key: value for key, value in record["header"].items() if key in keys} for record in listed]
+    expect(headers, "the headers listed").equals(expected)
 
 
 @clause("storage.any-text")

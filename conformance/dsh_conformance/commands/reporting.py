@@ -25,8 +25,13 @@ def check_and_report(options: Options, selected: Sequence[Clause], scratch: Path
     config = config_for(options.subject, options.config)
     cleaner = Cleaner(passed_on(config.pass_env).values(), scratch)
     known = baseline.load(options.baseline, may_be_missing=options.update_baseline) if options.baseline else None
+    run = Run(options, config, selected, scratch, cleaner)
+    # A gate that is killed cannot write its reports, and those of an earlier run must not pass for them.
+    for view, path in options.outputs().items():
+        if path.is_file():
+            write_text(path, render(view, run.unfinished()))
     with progress_bar() as progress:
-        record = Run(options, config, selected, scratch, cleaner).execute(workers, progress, announce)
+        record = run.execute(workers, progress, announce)
 
     unwritten = []
     if options.baseline and known:

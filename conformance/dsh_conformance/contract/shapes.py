@@ -38,6 +38,21 @@ def parse(shape: type[AnyShape], value: object) -> AnyShape:
         ) from None
 
 
+# The keys of sessionQuery's answers. A cursor is not among them: two of them may differ and mean the same.
+PUBLISHED_KEYS = {
+    *("items", "header", "session", "live", "persisted", "bestMatch", "id", "createdAt", "cwd", "parentSession"),
+    *("sessionId", "seq", "type", "time", "surface", "snippet", "text", "title", "events", "target", "data"),
+    *("ancestors", "descendants", "root", "sourceEventSeqs", "replacementChain", "startSeq", "endSeq"),
+}
+
+
+def published(value: Any) -> Any:
+    """An answer without its extra fields, which may differ from one call to the next."""
+    if isinstance(value, dict):
+        return {key: item if key == "data" else published(item) for key, item in value.items() if key in PUBLISHED_KEYS}
+    return [published(item) for item in value] if isinstance(value, list) else value
+
+
 class Summary(Shape):
     session_id: str
     title: str | None = None

@@ -1,5 +1,6 @@
 """Boots a subject, and finds out whether the loader took it and which contracts it is under."""
 
+import codecs
 import re
 import time
 from collections.abc import Callable
@@ -104,6 +105,8 @@ class Activation:
         if self.down:
             return f"{self.down}: {gist(self.down.stderr)}".removesuffix(": ")
         if subject.rows and not self.rows:
+            if subject.folder and (subject.folder / "package.json").read_bytes().startswith(codecs.BOM_UTF8):
+                return "dsh skipped the bundle: its package.json starts with a byte order mark, which only npm accepts"
             return f"dsh skipped the bundle: {gist(self.messages)}"
         enabled = [row for row in self.rows if not row["disabled"]]
         for row in enabled:

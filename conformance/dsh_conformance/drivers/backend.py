@@ -6,7 +6,7 @@ from pathlib import Path
 from typing import Any
 
 from dsh_conformance.contract.expect import NotApplicable, Violation, expect, show
-from dsh_conformance.contract.shapes import EventHit, EventPage, SessionHit, SessionPage, parse
+from dsh_conformance.contract.shapes import EventHit, EventPage, SessionHit, SessionPage, parse, published
 from dsh_conformance.drivers.driver import Driver
 from dsh_conformance.drivers.rig import Rig, ServiceCall
 from dsh_conformance.harness.channel import Json
@@ -33,6 +33,11 @@ class Outcome:
         if self.error is not None:
             raise Violation("the answer", "a result", f"the error {show(self.error)}")
         return self.value
+
+    @property
+    def essence(self) -> Any:
+        """The result, for comparing with another."""
+        return published(self.result)
 
     def expect_refusal(self, *codes: str) -> None:
         """A rejection with one of these codes, or with any if none is named."""

@@ -50,9 +50,9 @@ def test_concurrent_searches_agree(backend: Backend) -> None:
     calls = [("searchSessions", {"query": query}) for query in ("nginx", *words, "nginx")]
     calls += [("searchEvents", {"sessionId": word, "query": "nginx"}) for word in words]
     tickets = [backend.start(*call) for call in calls]
-    together = [backend.finish(method, ticket).result for (method, _), ticket in zip(calls, tickets, strict=True)]
+    together = [backend.finish(method, ticket).essence for (method, _), ticket in zip(calls, tickets, strict=True)]
     for call, answer in zip(calls, together, strict=True):
-        expect(answer.get("items"), "the items of one of ten searches at once").equals(backend.get(*call)["items"])
+        expect(answer, "the answer to one of ten searches at once").equals(backend.call(*call).essence)
     expect_found(backend, "nginx", *words, "open")
 
 
@@ -60,16 +60,18 @@ def test_concurrent_searches_agree(backend: Backend) -> None:
 def test_results_are_detached(backend: Backend) -> None:
     backend.given(*CORPUS)
     for method, request in REQUESTS.items():
-        first = backend.call(method, request, scribble="result").result
-        expect(backend.get(method, request), "the same search, after the caller changed the first result").equals(first)
+        first = backend.call(method, request, scribble="result").essence
+        expect(
+            backend.call(method, request).essence, "the same search, after the caller changed the first result"
+        ).equals(first)
 
 
 @clause("backend.owns-request")
 def test_the_request_is_copied(backend: Backend) -> None:
     backend.given(*CORPUS)
     for method, request in REQUESTS.items():
-        undisturbed = backend.get(method, request)
-        expect(backend.call(method, request, scribble="arguments").result, "the answer").equals(undisturbed)
+        undisturbed = backend.call(method, request).essence
+        expect(backend.call(method, request, scribble="arguments").essence, "the answer").equals(undisturbed)
 
 
 @clause("backend.abort-keeps-progress")

@@ -1,5 +1,3 @@
-from typing import Any
-
 from hypothesis import strategies as st
 
 from dsh_conformance.checks import clause
@@ -10,17 +8,12 @@ from dsh_conformance.checks.support.service import expect_true_event_search, exp
 from dsh_conformance.contract import oracle
 from dsh_conformance.contract.expect import expect
 from dsh_conformance.contract.filters import Filter, between, event_passes, one_of
+from dsh_conformance.contract.shapes import published
 from dsh_conformance.drivers.backend import Backend
 from dsh_fixtures import strategies
 from dsh_fixtures.corpus import Said, Session
 
 TYPES = ["user/message", "assistant/message", "tool/call", "tool/result", "todo/write", "turn/end"]
-FACTS: dict[str, Any] = {
-    "header": True,
-    "live": True,
-    "persisted": True,
-    "best_match": {"seq", "type", "time", "surface", "snippet"},
-}
 
 
 def given_common_word(backend: Backend, data: st.DataObject) -> list[Session]:
@@ -92,9 +85,8 @@ def test_generated_restarts(backend: Backend, explorer: Explorer) -> None:
     def a_restart_changes_nothing(data: st.DataObject) -> None:
         def answers() -> list[object]:
             # Sorted: the order of ties is the backend's own, and may depend on when it met each session.
-            return [
-                sorted((hit.model_dump(include=FACTS) for hit in backend.session_hits(word)), key=str) for word in words
-            ]
+            hits = [hit.model_dump(by_alias=True) for word in words for hit in backend.session_hits(word)]
+            return sorted(published(hits), key=str)
 
         given_common_word(backend, data)
         words = ["amber", data.draw(strategies.words)]

@@ -40,6 +40,9 @@ def test_phrases_are_found(backend: Backend) -> None:
         expect_found(backend, query, "past", "open")
         for name in ("reversed", "apart"):
             expect(backend.find_seqs(name, query), f"the events of {name} found").is_empty()
+    # With no true hit at all, a backend may be tempted to loosen the query.
+    for query in ("today rotate", "rotate absent"):
+        expect_found(backend, query)
 
 
 @clause("backend.event-kinds")
@@ -107,7 +110,8 @@ def test_hit_headers_are_true(backend: Backend) -> None:
 @clause("backend.best-match")
 def test_best_match_is_true(backend: Backend) -> None:
     deep = stored("deep", says=["an opening", named.buried("Purple\nHeron"), "a close"])
-    backend.given(named.every_kind("past"), named.every_kind("open", live), deep)
+    shifting = [live(name, says=f"{lead_in} purple heron {lead_in}") for name, lead_in in named.LEAD_INS.items()]
+    backend.given(named.every_kind("past"), named.every_kind("open", live), deep, *shifting)
     for query in ("quartz", "marble", "pumice", "zircon", "purple heron"):
         hits = backend.session_hits(query)
         expect(hits, f"the hits for {show(query)}").satisfies(hits, "some")

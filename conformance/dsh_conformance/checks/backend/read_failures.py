@@ -39,11 +39,11 @@ def test_reads_give_typed_errors(backend: Backend) -> None:
 @clause("backend.live-reads")
 def test_live_reads_need_no_store(backend: Backend) -> None:
     backend.given(live("open", says="hello", title="Open"))
-    healthy = [backend.get(*call) for call in log_reads("open")]
+    healthy = [backend.call(*call).essence for call in log_reads("open")]
     backend.faults.fail_listing()
     backend.faults.fail_log_reads()
     for call, before in zip(log_reads("open"), healthy, strict=True):
-        expect(backend.get(*call), "the answer while the store fails").equals(before)
+        expect(backend.call(*call).essence, "the answer while the store fails").equals(before)
 
 
 @clause("backend.source-conflict")
@@ -83,8 +83,8 @@ def test_reads_honour_their_signal(backend: Backend) -> None:
 def test_reads_are_detached(backend: Backend) -> None:
     backend.given(stored("past", says="hello", title="Past"), live("open", says="hello", title="Open", parent="past"))
     for call in (*log_reads("past"), *log_reads("open"), *store_reads("open")):
-        first = backend.call(*call, scribble="result").result
-        expect(backend.get(*call), "the same read, after the caller changed the first result").equals(first)
+        first = backend.call(*call, scribble="result").essence
+        expect(backend.call(*call).essence, "the same read, after the caller changed the first result").equals(first)
 
 
 @clause("backend.long-text-filter")

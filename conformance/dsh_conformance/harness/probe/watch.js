@@ -10,7 +10,9 @@ export function watchOperations(ctx, watched) {
 
   async function suffer(fault, call, args) {
     if (fault.hold) {
-      const signal = args.flatMap((arg) => [arg, arg?.signal]).find((arg) => arg instanceof AbortSignal)
+      // A search takes its signal in one place only. The store's methods differ by version.
+      const places = call.service === 'sessionQuery' ? [args[1]?.signal] : args.flatMap((arg) => [arg, arg?.signal])
+      const signal = places.find((arg) => arg instanceof AbortSignal)
       return new Promise((release) => held.push({ call, signal, release }))
     }
     const { SessionQueryError } = await load(ctx, 'dsh-session-query')

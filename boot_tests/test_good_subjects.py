@@ -1,0 +1,79 @@
+"""No false accusation: the reference plugin, the stock backend and the legal oddities pass."""
+
+import sys
+from functools import reduce
+
+import pytest
+
+from dsh_conformance.contract.registry import clauses
+from subjects.variants import HERE, Variant, oddities
+from support import ROOT, VERSIONS, check, run
+
+ODDITIES = oddities()
+ENGINES = ["--open-at", "never", "--open-at", "first-search"]
+STOCK_BREACHES = {
+    "backend.cjk",
+    "backend.corrupt-log",
+    "backend.while-flushing",
+    "backend.abort-keeps-progress",
+    "backend.complete-header",
+    "backend.unmount-mid-search",
+    "backend.long-text-filter",
+}
+
+
+def planned_for(*contracts):
+    return {key for key, clause in clauses().items() if not clause.contracts or set(clause.contracts) & set(contracts)}
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_reference_plugin_passes_strictly(version, tmp_path):
+    # The two modes with an index differ only in when it opens, so one version is enough for both.
+    modes = [] if version == VERSIONS[-1] else ENGINES
+    gate = check(tmp_path, "--strict", "--dsh", version, *modes)
+    assert gate.code == 0, gate
+    assert gate.clauses("pass") >= planned_for("session-tools", "text-tool") - {"search.old-logs"}
+    assert gate.record["open_at"] == (["never", "first-search"] if modes else ["never", "first-search", "startup"])
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_stock_backend_breaches_only_its_known_shoulds(version, tmp_path):
+    gate = check(tmp_path, "stock", "--dsh", version, *([] if version == VERSIONS[-1] else ENGINES))
+    assert gate.code == 0, gate
+    assert gate.clauses("fail", level="must") == set()
+    assert gate.clauses("fail") == STOCK_BREACHES | ({"backend.read-fork"} if version == "0.1.5rc1" else set())
+
+
+def test_a_backend_with_substrings_and_another_ranking_passes_strictly(tmp_path):
+    gate = check(tmp_path, HERE / "backend", "--no-pack", "--strict")
+    assert gate.code == 0, gate
+    assert gate.clauses("pass") == planned_for("backend")
+
+
+@pytest.mark.parametrize("group", sorted({oddity.group for oddity in ODDITIES.values()}))
+def test_oddities_pass(group, tmp_path):
+    subject = reduce(Variant.and_also, [oddity for oddity in ODDITIES.values() if oddity.group == group])
+    gate = check(tmp_path, subject.build(tmp_path / "subject"), "--no-pack", *ENGINES)
+    assert gate.code == 0, gate
+    assert gate.results("error") == []
+    assert not {"boot.no-stray-files", "boot.clean-dispose", "boot.quiet-stdout"} & gate.clauses("fail"), gate
+
+
+def test_an_inherited_fault_is_the_harnesss_and_an_own_one_is_not(tmp_path):
+    flags = ["--no-pack", "--strict", "--only", "backend.read-fork", "--open-at", "startup"]
+    gate = check(tmp_path, HERE / "backend", *flags, "--dsh", "0.1.5-rc.1", "--dsh", "0.2.1rc2")
+    assert gate.code == 0, gate
+    assert [(r["dsh"], r["status"], r["blame"]) for r in gate.results()] == [
+        ("0.1.5rc1", "fail", "harness"),
+        ("0.2.1rc2", "pass", None),
+    ]
+    assert "area 0.1.5rc1 0.2.1rc2" in gate.text
+
+    broken = Variant("backend", method="readSession() { throw new Error('not implemented') }")
+    gate = check(tmp_path, broken.build(tmp_path / "subject"), *flags, "--dsh", "0.1.5rc1")
+    assert (gate.code, gate.results()[0]["blame"]) == (1, "subject"), gate
+
+
+def test_the_shipped_old_logs_are_what_the_old_harnesses_write():
+    program = "import old_logs as m, dsh_fixtures.old_logs as f; print([m.written_by(v) for v in m.OLDER_VERSIONS] == f.older_than(4))"
+    assert run([sys.executable, "-B", "-c", program], cwd=ROOT / "ci").stdout.strip() == "True"

@@ -1,0 +1,92 @@
+"""The ways to name a subject, and what packing it may see and touch."""
+
+import hashlib
+import json
+
+import pytest
+
+from subjects.variants import Variant
+from support import check, commit_all, only, run, snapshot
+
+QUICK = only("package.entry-shipped", "engine.scan*")
+BUILD = "node -e \"fs.copyFileSync('../../shared.js', 'index.js'); fs.writeFileSync('env.json', JSON.stringify(process.env))\""
+pytestmark = pytest.mark.usefixtures("npm")
+
+
+def with_manifest(folder, **fields):
+    path = folder / "package.json"
+    path.write_text(json.dumps(json.loads(path.read_text()) | fields))
+    return folder
+
+
+def test_a_tarball_and_its_folder_give_one_digest(tmp_path):
+    folder = Variant().build(tmp_path / "subject")
+    tarball = tmp_path / run(["npm", "pack", folder], cwd=tmp_path).stdout.strip()
+    digest = f"sha256:{hashlib.sha256(tarball.read_bytes()).hexdigest()}"
+    for subject in (folder, tarball):
+        gate = check(tmp_path, subject, *QUICK)
+        assert (gate.code, gate.record["subject"]["digest"]) == (0, digest), gate
+
+
+def test_a_git_url_is_checked_at_its_tag(tmp_path):
+    folder = Variant().build(tmp_path / "subject")
+    commit_all(folder, tag="v1")
+    (folder / "index.js").write_text("throw new Error('work in progress')")
+    commit_all(folder)
+    gate = check(tmp_path, f"git+{folder.as_uri()}#v1", *QUICK)
+    assert gate.code == 0, gate
+
+
+def test_a_monorepo_package_is_built_in_a_copy_that_sees_no_secret(tmp_path):
+    repository = tmp_path / "repository"
+    folder = Variant().build(repository / "packages" / "search")
+    (folder / "index.js").rename(repository / "shared.js")
+    (repository / "package.json").write_text('{"private": true, "workspaces": ["packages/*"]}')
+    spy = 'node -e "process.exit(process.env.CALLER_TOKEN || !process.env.WANTED ? 1 : 0)"'
+    with_manifest(folder, scripts={"prepack": f"{BUILD} && {spy}", "postinstall": spy})
+    (folder / "dsh-conform.toml").write_text('pass_env = ["WANTED"]')
+    before = snapshot(repository)
+    gate = check(tmp_path, folder, *QUICK, env={"CALLER_TOKEN": "hunter2", "WANTED": "yes"})
+    assert gate.code == 0, gate
+    assert snapshot(repository) == before
+
+
+def test_dependencies_are_installed_and_harness_peers_are_not(tmp_path):
+    folder = Variant(edits=[["index.js", "", "import 'is-number'"]]).build(tmp_path / "subject")
+    with_manifest(folder, dependencies={"is-number": "7.0.0"}, devDependencies={"never-published": "workspace:*"})
+    gate = check(tmp_path, folder, *only("package.harness-peers", "engine.scan*"))
+    assert gate.code == 0, gate
+    assert not (folder / "node_modules").exists()
+
+
+def test_a_development_copy_of_a_harness_package_is_left_out(tmp_path):
+    folder = Variant(edits=[["index.js", "", "import '@deepseek-ai/dsh-tools'"]]).build(tmp_path / "subject")
+    copy = folder / "node_modules" / "@deepseek-ai" / "dsh-tools"
+    copy.mkdir(parents=True)
+    (copy / "index.js").write_text("throw new Error('the wrong copy')")
+    assert check(tmp_path, folder, "--no-pack", *only("package.harness-peers", "engine.scan*")).code == 0
+
+
+def test_a_failing_build_gives_no_verdict_and_its_output(tmp_path):
+    folder = with_manifest(Variant().build(tmp_path / "subject"), scripts={"prepack": "echo tsc is sad && exit 2"})
+    gate = check(tmp_path, folder)
+    assert (gate.code, gate.record["verdict"]) == (3, "error")
+    assert "tsc is sad" in gate.text
+
+
+def test_files_as_windows_saves_them_give_the_same_results(tmp_path):
+    patch = ["cordis.patch.yml", "textTool: true", "textTool: true, maxResults: !!js 1 + 2"]
+    folder = Variant(edits=[patch], config="# ours\n[options]\nmaxScan = 7").build(tmp_path / "subject")
+    flags = ["--strict", *only("package.*", "limits.*default")]
+    clean = check(tmp_path, folder, *flags)
+    for name, mark in (("cordis.patch.yml", "\ufeff"), ("dsh-conform.toml", "\ufeff"), ("package.json", "")):
+        (folder / name).write_text(mark + (folder / name).read_text(), encoding="utf-8", newline="\r\n")
+    assert (clean.code, check(tmp_path, folder, *flags).results()) == (0, clean.results()), clean
+
+
+def test_a_manifest_with_a_byte_order_mark_packs_and_is_refused_by_the_harness(tmp_path):
+    folder = Variant().build(tmp_path / "subject")
+    (folder / "package.json").write_text((folder / "package.json").read_text(), encoding="utf-8-sig")
+    gate = check(tmp_path, folder, *QUICK)
+    assert (gate.code, gate.clauses("fail")) == (1, {"boot.activates"}), gate
+    assert "byte order mark" in gate.text

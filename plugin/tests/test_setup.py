@@ -1,0 +1,60 @@
+"""dsh-session-search bundle, install and uninstall."""
+
+import ast
+import json
+import sys
+
+import pytest
+
+from dsh_session_search.bundle import PACKAGE
+from dsh_session_search.cli import main
+
+MANIFESTS = [
+    b'{\n  "dsh": {\n    "profile": {\n      "bundles": [\n        "a",\n        "b"\n      ]\n    }\n  }\n}\n',
+    b'\xef\xbb\xbf{\r\n\t"x": {"bundles": ["decoy"]},\r\n\t"dsh": {"profile": {"bundles": ["a"]}}\r\n}',
+    '{"名": "\\u00e9", "dsh":{"profile":{"bundles":["a","b"]}}}'.encode(),
+    b'{"dsh": {"profile": {"bundles": []}}}',
+]
+
+
+@pytest.fixture
+def manifest(tmp_path, monkeypatch):
+    monkeypatch.setenv("DSH_HOME", str(tmp_path))
+    (tmp_path / "profiles" / "mine").mkdir(parents=True)
+    return tmp_path / "profiles" / "mine" / "package.json"
+
+
+@pytest.mark.parametrize("original", MANIFESTS)
+def test_install_adds_one_name_and_uninstall_restores_every_byte(original, manifest):
+    manifest.write_bytes(original)
+    expected = json.loads(original)
+    expected["dsh"]["profile"]["bundles"].append("dsh-session-search")
+    assert [main(["install", "--profile", "mine"]) for _ in range(2)] == [0, 0]
+    assert json.loads(manifest.read_bytes()) == expected
+    assert [main(["uninstall", "--profile", "mine"]) for _ in range(2)] == [0, 0]
+    assert (manifest.read_bytes(), list(manifest.parent.iterdir())) == (original, [manifest])
+
+
+@pytest.mark.parametrize(
+    ("name", "content"), [("other", b"{}"), ("../profiles/mine", MANIFESTS[0]), ("mine", b"{"), ("mine", b"[]")]
+)
+def test_a_bad_profile_is_left_alone(name, content, manifest, capsys):
+    manifest.write_bytes(content)
+    assert main(["install", "--profile", name]) == 2
+    assert (manifest.read_bytes(), list(manifest.parent.iterdir())) == (content, [manifest])
+    assert capsys.readouterr().err.count("\n") == 1
+
+
+def test_bundle_refreshes_its_own_folder_and_refuses_another(tmp_path):
+    assert main(["bundle", str(tmp_path / "out")]) == 0
+    (tmp_path / "out" / "notes.txt").write_text("mine")
+    assert main(["bundle", str(tmp_path / "out")]) == 0
+    assert (tmp_path / "out" / "notes.txt").read_text() == "mine"
+    assert main(["bundle", str(tmp_path)]) == 2
+
+
+def test_the_plugin_imports_the_standard_library_alone():
+    nodes = [node for path in PACKAGE.rglob("*.py") for node in ast.walk(ast.parse(path.read_text(encoding="utf-8")))]
+    names = [alias.name for node in nodes if isinstance(node, ast.Import) for alias in node.names]
+    names += [node.module for node in nodes if isinstance(node, ast.ImportFrom) and not node.level]
+    assert {name.partition(".")[0] for name in names} <= sys.stdlib_module_names
