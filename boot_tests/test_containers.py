@@ -73,7 +73,7 @@ def test_a_container_has_no_network_and_no_file_of_the_user(engine, tmp_path):
             [
                 "child.js",
                 "    const call = ++",
-                f"    process.stderr.write(JSON.stringify({look})); process.exit(4)\n    const call = ++",
+                f"    globalThis.process.stderr.write(JSON.stringify({look})); globalThis.process.exit(4)\n    const call = ++",
             ]
         ]
     )

@@ -4,7 +4,7 @@ from hypothesis import strategies as st
 
 from dsh_conformance.checks import clause
 from dsh_conformance.checks.support.exploring import Explorer
-from dsh_conformance.checks.support.history import WORDS, History, Step
+from dsh_conformance.checks.support.history import History, Step
 from dsh_conformance.checks.support.truth import (
     expect_true_events,
     expect_true_hits,
@@ -73,7 +73,7 @@ class PluginHistory(History):
 
     def verify(self) -> None:
         plugin, sessions = self.plugin, oracle.newest_first(self.world.visible)
-        for word in WORDS[:2]:
+        for word in self.words:
             expect_true_hits(plugin, plugin.search(word), word)
         listed = plugin.list()
         expect(listed.ids, "the sessions listed").equals([session.name for session in sessions][:20])

@@ -57,8 +57,12 @@ class ContainerProcess:
             self._container = container.start().get_wrapped_container()
             self._container.reload()
             self.pid = int(self._container.attrs["State"]["Pid"]) or NO_PROCESS
-            self.stdout = Output(self._container.logs(stream=True, follow=True, stdout=True, stderr=False))
-            self.stderr = Output(self._container.logs(stream=True, follow=True, stdout=False, stderr=True))
+        self.stdout, self.stderr = Output(self._follow(stdout=True)), Output(self._follow(stdout=False))
+
+    def _follow(self, stdout: bool) -> Iterator[bytes]:
+        # Lazily and with no time-out: Podman sends not even the response's headers before the first output.
+        api = DockerClient(timeout=None).client.api
+        yield from api.logs(self._container.id, stream=True, follow=True, stdout=stdout, stderr=not stdout)
 
     def exit_code(self) -> int | None:
         with engine_errors("ask the engine about the harness"):

@@ -46,7 +46,7 @@ def start(name: str, server: Server, scratch: Path) -> Iterator[Address]:
         if server.command:
             container.with_command(server.command)
         # On loopback only: the server has a throwaway password, or none.
-        container.with_bind_ports(server.port, ("127.0.0.1", None))  # type: ignore[arg-type]
+        container.ports[f"{server.port}/tcp"] = ("127.0.0.1", None)  # type: ignore[assignment]
         container.with_kwargs(labels=container_labels(scratch)).start()
         wrapped = container.get_wrapped_container()
         deadline = time.monotonic() + READY_TIMEOUT_SECONDS

@@ -4,6 +4,7 @@ from dsh_conformance.contract.expect import NotApplicable, expect
 from dsh_conformance.contract.filters import one_of
 from dsh_conformance.drivers.backend import Backend
 from dsh_fixtures.corpus import Compacted, Said, live, resumed, stored
+from dsh_fixtures.named import many
 from dsh_fixtures.old_logs import older_than
 
 
@@ -125,12 +126,13 @@ def test_search_works_while_a_session_is_flushed(backend: Backend) -> None:
 
 @clause("backend.no-rereads")
 def test_an_unchanged_log_is_not_read_again(backend: Backend) -> None:
-    backend.given(stored("same", says="nginx"), stored("grows", says="nginx"))
+    # More logs than the harness keeps in memory.
+    backend.given(*many(8, "nginx", stored), stored("grows", says="nginx"))
     backend.find("nginx")
     backend.world.append("grows", Said("a kumquat"))
     for query in ("kumquat", "absent"):
         reads = [call.id for call in backend.call("searchSessions", {"query": query}).calls if call.is_log_read]
-        expect(backend.world.named(reads), "the logs read again").lacks("same")
+        expect(set(backend.world.named(reads)) - {"grows"}, "the unchanged logs that were read again").is_empty()
 
 
 @clause("backend.unmount-mid-search")

@@ -3,7 +3,7 @@ from hypothesis import strategies as st
 from dsh_conformance.checks import clause
 from dsh_conformance.checks.support.exploring import Explorer
 from dsh_conformance.checks.support.filter_cases import passing_sessions
-from dsh_conformance.checks.support.history import WORDS, History, Step
+from dsh_conformance.checks.support.history import History, Step
 from dsh_conformance.checks.support.service import expect_true_event_search, expect_true_search
 from dsh_conformance.contract import oracle
 from dsh_conformance.contract.expect import expect
@@ -104,10 +104,10 @@ class BackendHistory(History):
         return [self.backend.restart, self.world.unmount if self.world.is_mounted else self.world.mount]
 
     def verify(self) -> None:
-        for word in WORDS:
+        for word in self.words:
             expect_true_search(self.backend, word)
         for session in self.world.visible[:1]:
-            expect_true_event_search(self.backend, session.name, WORDS[0])
+            expect_true_event_search(self.backend, session.name, self.words[1])
 
 
 @clause("backend.sequence")

@@ -10,7 +10,7 @@ from dsh_conformance.contract.filters import between, one_of
 from dsh_conformance.contract.oracle import newest_first
 from dsh_conformance.contract.shapes import EventRecord, SessionRecord, parse
 from dsh_conformance.drivers.backend import Backend
-from dsh_fixtures.corpus import Compacted, Said, Titled, fork, live, stored
+from dsh_fixtures.corpus import Compacted, Planned, Said, Titled, fork, live, stored
 from dsh_fixtures.named import every_kind
 
 
@@ -176,3 +176,25 @@ def test_read_event_window(backend: Backend) -> None:
         )
     for bad in ({"before": -1}, {"after": 1.5}, {"after": 2**40}):
         backend.call("readEvent", {"sessionId": "past", "seq": 5, **bad}).expect_refusal("INVALID_WINDOW")
+
+
+@clause("backend.reads-fresh")
+def test_reads_see_changes_at_once(backend: Backend) -> None:
+    def reads(name: str) -> list[tuple[Any, ...]]:
+        """Each with the word that it must show after the changes."""
+        window = {"sessionId": name, "seq": 2, "after": 20}
+        texts = [("readSession", name), ("observeSession", name), ("readSurface", name), ("filterEvents", name, [])]
+        titles = [("readTitle", name), ("readTitleSnapshot", name), ("readTitleSnapshots", [name])]
+        listings = [("listSessions",), ("filterSessions", []), ("traceSession", name)]
+        groups = {"kumquat": [*texts, ("readEvent", window)], "Renamed": titles, f"{name}-child": listings}
+        return [("todo/write", "listEvents", name), *((word, *call) for word, calls in groups.items() for call in calls)]
+
+    backend.given(stored("past", says="hello", title="First"), live("open", says="hello", title="First"))
+    for name in ("past", "open"):
+        for _, *call in reads(name):
+            backend.get(*call)
+        backend.world.append(name, Said("kumquat"), Planned("more"), Titled("Renamed"))
+        backend.world.add(stored(f"{name}-child", says="hello", parent=name))
+        for word, *call in reads(name):
+            answer = backend.get(*call)
+            expect(answer, "the answer after the changes").satisfies(word in show(answer), f"it to hold {show(word)}")

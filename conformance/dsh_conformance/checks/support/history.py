@@ -1,6 +1,7 @@
 """A state machine over the life of sessions. Subclasses say what must be true after each step."""
 
 from collections.abc import Callable
+from functools import partial
 
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule
@@ -9,20 +10,27 @@ from dsh_conformance.checks.support.exploring import Explorer
 from dsh_conformance.drivers.driver import Driver
 from dsh_fixtures.corpus import Said, Session, live, resumed, stored
 
-WORDS = ["amber", "birch", "cedar"]
+COMMON_WORD = "amber"
 Step = Callable[[], None]
 
 
 class History(RuleBasedStateMachine):
+    """Every session holds the common word. Each change brings a word of its own, so that none can go unnoticed."""
+
     def __init__(self, driver: Driver, explorer: Explorer) -> None:
         super().__init__()
         self.world = driver.world
         self._explorer = explorer
-        self._made = 0
+        self._words = 0
         explorer.begin_attempt()
         with explorer.judging():
-            driver.given(stored("first", says="amber"), live("second", says="birch"))
+            driver.given(live("first", says=COMMON_WORD), stored("second", says=COMMON_WORD))
             self.verify()
+
+    @property
+    def words(self) -> list[str]:
+        """Worth searching for now."""
+        return [COMMON_WORD, f"word{self._words:03}"]
 
     def verify(self) -> None:
         raise NotImplementedError
@@ -31,33 +39,33 @@ class History(RuleBasedStateMachine):
         """What can happen to the services."""
         raise NotImplementedError
 
-    def _take(self, step: Step) -> None:
+    # One rule: among several, Hypothesis turns some off for each example, and a short run could miss a whole kind.
+    @rule(kind=st.integers(0, 5), which=st.integers(0, 5))
+    def step(self, kind: int, which: int) -> None:
+        kinds = [steps for steps in self._possible_steps() if steps]
+        steps = kinds[kind % len(kinds)]
         with self._explorer.judging():
-            step()
+            steps[which % len(steps)]()
             self.verify()
 
-    def _changes(self, session: Session, word: str) -> list[Step]:
-        world, name = self.world, session.name
-        append: Step = lambda: world.append(name, Said(word))  # noqa: E731
-        if not world.is_mounted:
-            return [append]
-        if session.live:
-            return [append, lambda: world.close(name)]
-        return [append, lambda: world.resume(name), lambda: world.delete(name)]
+    def _possible_steps(self) -> list[list[Step]]:
+        world = self.world
+        names = [session.name for session in world.visible]
+        closed = [name for name in names if not world.sessions[name].live]
+        closable = [name for name in names if name not in closed and world.is_mounted]
+        return [
+            [partial(self._append, name) for name in names],
+            [partial(self._add, kind) for kind in ((live, stored, resumed) if world.is_mounted else (live,))],
+            [partial(world.close, name) for name in closable],
+            [partial(world.resume, name) for name in closed],
+            [partial(world.delete, name) for name in closed],
+            self.upheavals(),
+        ]
 
-    @rule(kind=st.sampled_from([live, stored, resumed]), word=st.sampled_from(WORDS))
-    def add(self, kind: Callable[..., Session], word: str) -> None:
-        self._made += 1
-        session = (kind if self.world.is_mounted else live)(f"s{self._made}", says=word)
-        self._take(lambda: self.world.add(session))
+    def _append(self, name: str) -> None:
+        self._words += 1
+        self.world.append(name, Said(self.words[1]))
 
-    @rule(which=st.integers(0, 5), change=st.integers(0, 5), word=st.sampled_from(WORDS))
-    def change(self, which: int, change: int, word: str) -> None:
-        if sessions := self.world.visible:
-            steps = self._changes(sessions[which % len(sessions)], word)
-            self._take(steps[change % len(steps)])
-
-    @rule(which=st.integers(0, 1))
-    def upheave(self, which: int) -> None:
-        steps = self.upheavals()
-        self._take(steps[which % len(steps)])
+    def _add(self, kind: Callable[..., Session]) -> None:
+        self._words += 1
+        self.world.add(kind(f"s{self._words}", says=" ".join(self.words)))
