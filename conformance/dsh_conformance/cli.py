@@ -1,6 +1,7 @@
 """The dsh-conform command line. Each command is imported only when it runs, so that `--help` is instant."""
 
 import argparse
+import gc
 import importlib
 import io
 import os
@@ -164,6 +165,7 @@ def ending_signals() -> list[int]:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    gc.set_threshold(100_000)  # Imports make many objects and no garbage.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

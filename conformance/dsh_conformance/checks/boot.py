@@ -31,6 +31,13 @@ def seed(anything: Plugin | Query) -> None:
 def exercise(anything: Plugin | Query) -> None:
     seed(anything)
     anything.exercise(NAMES, "nginx")
+    anything.rig.activation.was_exercised = True
+
+
+def ensure_exercised(anything: Plugin | Query) -> None:
+    """For what leaves a trace that lasts as long as the process, so that the calls of earlier checks count too."""
+    if not anything.rig.activation.was_exercised:
+        exercise(anything)
 
 
 @clause("boot.activates")
@@ -128,14 +135,14 @@ def test_calls_leave_the_store_alone(anything: Plugin | Query) -> None:
 
 @clause("boot.quiet-stdout")
 def test_nothing_on_stdout(anything: Plugin | Query) -> None:
-    exercise(anything)
+    ensure_exercised(anything)
     anything.rig.harness.flush_output()
     expect(anything.rig.harness.process.stdout.text, "the output on stdout").is_empty()
 
 
 @clause("boot.no-stray-files")
 def test_no_file_outside_the_config(anything: Plugin | Query) -> None:
-    exercise(anything)
+    ensure_exercised(anything)
     rig, harness = anything.rig, anything.rig.harness
     named = [*leaves(rig.config_of(rig.subject_rows)), *rig.subject.config.env.values()]
     # A name also covers its neighbours with a suffix, such as SQLite's -wal file.

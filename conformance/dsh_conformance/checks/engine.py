@@ -6,7 +6,7 @@ from dsh_conformance.drivers.tools import Answer, Plugin
 from dsh_conformance.harness.dialect import SEARCHES, SESSION_READS
 from dsh_fixtures.corpus import live, stored
 
-CORPUS = (stored("wanted", says="rotate the nginx certificate"), stored("other", says="lunch"))
+CORPUS = (stored("wanted", says="rotate the nginx certificate"), live("other", says="lunch"))
 
 
 def expect_found(plugin: Plugin, engine: str) -> None:

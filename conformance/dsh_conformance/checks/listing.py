@@ -61,7 +61,7 @@ def test_filter_and_sort_come_before_the_limit(plugin: Plugin) -> None:
 
 @clause("list.total")
 def test_total_counts_after_the_filter(plugin: Plugin) -> None:
-    plugin.given(*many(4, "hello"), stored("other", says="hello", cwd="/srv/rare"))
+    plugin.given(*many(4, "hello"), live("other", says="hello", cwd="/srv/rare"))
     expect(plugin.list().total, "`total`").equals(5)
     expect(plugin.list(cwd="project", limit=2).total, "`total`").is_one_of({2, 4})
     expect(plugin.list(cwd="absent").total, "`total`").equals(0)

@@ -18,7 +18,7 @@ ELLIPSES = ("", "…", "...")
 
 def numbered(length: int) -> str:
     """Text in which no stretch repeats, so that a cut in the wrong place shows."""
-    return "".join(f"{number}," for number in range(length))[: length - 1] + "."
+    return "".join(f"{number}," for number in range(length // 2))[: length - 1] + "."
 
 
 def units(text: str) -> bytes:

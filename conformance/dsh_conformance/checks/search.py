@@ -21,7 +21,7 @@ def expect_found(plugin: Plugin, query: str, *names: str) -> None:
 
 @clause("search.result-shape")
 def test_result_has_its_fields(plugin: Plugin) -> None:
-    plugin.given(*named.many(3, "Nginx here"), stored("twice", says=["nginx", "nginx"]), stored("other", says="lunch"))
+    plugin.given(*named.many(3, "Nginx here"), live("twice", says=["nginx", "nginx"]), live("other", says="lunch"))
     for query, limit, totals in (("Nginx", 10, {4}), ("Nginx", 2, {2, 4}), ("Absent", 10, {0})):
         found = plugin.search(query, limit=limit)
         expect(found.query, "`query`").equals(query)
@@ -31,7 +31,7 @@ def test_result_has_its_fields(plugin: Plugin) -> None:
 @clause("search.case-insensitive")
 def test_case_does_not_count(plugin: Plugin) -> None:
     said = [f"about {written} today" for written, _ in named.CASE_PAIRS]
-    plugin.given(stored("past", says=said), live("open", says=said), stored("other", says="lunch"))
+    plugin.given(stored("past", says=said), live("open", says=said), live("other", says="lunch"))
     for _, query in named.CASE_PAIRS:
         expect_found(plugin, query, "past", "open")
 
@@ -40,19 +40,20 @@ def test_case_does_not_count(plugin: Plugin) -> None:
 def test_any_whitespace_matches_any_other(plugin: Plugin) -> None:
     gaps = {"space": " ", "lines": " \r\n\t ", "wide": "\u3000\xa0"}
     plugin.given(
-        *(live(name, says=f"the green{gap}tea{gap}pot") for name, gap in gaps.items()), stored("glued", says="greentea")
+        *(live(name, says=f"the green{gap}tea{gap}pot") for name, gap in gaps.items()), live("glued", says="greentea")
     )
     for query in ("green tea pot", "green   tea", "green\ntea\tpot", "  green\u3000tea "):
         expect_found(plugin, query, *gaps)
 
 
 def expect_literal(plugin: Plugin, traps: list[tuple[str, str, str]]) -> None:
-    plugin.given(*named.trap_corpus(traps))
-    for query, _, _ in traps:
-        expect_found(plugin, query, "literal")
-    plugin.world.delete("literal")
+    literal, decoy = named.trap_corpus(traps)
+    plugin.given(decoy)
     for query, _, _ in traps:
         expect_found(plugin, query)
+    plugin.world.add(literal)
+    for query, _, _ in traps:
+        expect_found(plugin, query, "literal")
 
 
 @clause("search.regex-is-text")
@@ -98,7 +99,7 @@ def test_a_phrase_keeps_its_order(plugin: Plugin) -> None:
         stored("past", says="please rotate the nginx certificate today"),
         live("open", says="rotate the nginx certificate"),
         live("reversed", says="certificate nginx the rotate"),
-        stored("partial", says="rotate the tyres"),
+        live("partial", says="rotate the tyres"),
     )
     expect_found(plugin, "rotate the nginx certificate", "past", "open")
     expect_found(plugin, "nginx certificate", "past", "open")
@@ -106,7 +107,7 @@ def test_a_phrase_keeps_its_order(plugin: Plugin) -> None:
     for query in ("certificate rotate today please", "today rotate", "tyres absent"):
         expect_found(plugin, query)
     # Near misses that an index ranks higher must fill the limit themselves, or give way.
-    plugin.given(stored("literal", says=named.buried("blue whale", 100)), *named.many(7, "blue-whale blue-whale"))
+    plugin.given(live("literal", says=named.buried("blue whale", 100)), *named.many(7, "blue-whale blue-whale"))
     ids = plugin.search("blue whale", limit=2).ids
     expect(ids, "the sessions found").satisfies(
         len(ids) == 2 or "literal" in ids, 'two sessions, or "literal" among fewer'
@@ -115,7 +116,7 @@ def test_a_phrase_keeps_its_order(plugin: Plugin) -> None:
 
 @clause("search.every-event-kind")
 def test_every_searchable_kind_of_event(plugin: Plugin) -> None:
-    plugin.given(named.every_kind("past"), named.every_kind("open", live), stored("other", says="lunch"))
+    plugin.given(named.every_kind("past"), named.every_kind("open", live), live("other", says="lunch"))
     for word, place in named.SEARCHABLE.items():
         expect(plugin.search(word).ids, f"the sessions found by {place}").holds_exactly(["past", "open"])
     expect(plugin.search("garnet").ids, "the sessions found by reasoning").is_empty()
@@ -208,7 +209,7 @@ def test_a_failed_listing_is_reported(plugin: Plugin) -> None:
 
 @clause("search.blank-query")
 def test_a_blank_query_is_reported(plugin: Plugin) -> None:
-    plugin.given(stored("past", says="undefined or null"))
+    plugin.given(live("past", says="undefined or null"))
     for query in ("", "   ", "\n\t", "\u3000"):
         plugin.try_search(query).expect_error("the answer to a blank query")
     plugin.call(SEARCH).expect_error("the answer to no query")
@@ -232,6 +233,7 @@ def test_concurrent_calls_get_their_own_answers(plugin: Plugin) -> None:
 def test_logs_of_older_harnesses_are_found(plugin: Plugin) -> None:
     if not (logs := older_than(plugin.rig.dialect.log_format)):
         raise NotApplicable("this harness writes the oldest log format")
+    plugin.world.compress_logs()
     plugin.given(stored("current", says="a new heirloom"))
     for log in logs:
         plugin.world.add_old(log)
@@ -244,7 +246,7 @@ def test_logs_of_older_harnesses_are_found(plugin: Plugin) -> None:
 
 @clause("search.cjk")
 def test_cjk_is_found_with_the_index_on(plugin: Plugin) -> None:
-    plugin.given(stored("wanted", says=[text for _, text in named.CJK_QUERIES]), live("word", says="连接池 alone"))
+    plugin.given(live("wanted", says=[text for _, text in named.CJK_QUERIES]), live("word", says="连接池 alone"))
     for query, _ in named.CJK_QUERIES:
         if not query.isdigit():  # Digits are a word like any other, and a miss is the index's to give.
             expect_found(plugin, query, *oracle.matching(plugin.world.visible, query, oracle.is_substring))
@@ -252,14 +254,14 @@ def test_cjk_is_found_with_the_index_on(plugin: Plugin) -> None:
 
 @clause("search.punctuation")
 def test_punctuation_is_found_with_the_index_on(plugin: Plugin) -> None:
-    plugin.given(stored("wanted", says="node->next ?? a?.b"), stored("other", says="lunch"))
+    plugin.given(live("wanted", says="node->next ?? a?.b"), live("other", says="lunch"))
     for query in ("->", "?."):
         expect_found(plugin, query, "wanted")
 
 
 @clause("search.literal-hits")
 def test_every_hit_is_literal(plugin: Plugin) -> None:
-    plugin.given(stored("wanted", says=named.buried("a C++ build in the café", 100)), *named.many(12, "plain C, cafe"))
+    plugin.given(live("wanted", says=named.buried("a C++ build in the café", 100)), *named.many(12, "plain C, cafe"))
     expect_found(plugin, "C++", "wanted")
     expect_found(plugin, "café", "wanted")
 

@@ -78,7 +78,7 @@ def test_more_results_are_announced(plugin: Plugin) -> None:
 
 @clause("text-tool.no-match")
 def test_no_match_is_said(plugin: Plugin) -> None:
-    plugin.given(stored("past", says="nginx"))
+    plugin.given(live("past", says="nginx"))
     expect(lines_for(plugin, "absent"), "the lines of a miss").includes(NO_MATCH)
     expect(lines_for(plugin, "nginx"), "the lines of a hit").lacks(NO_MATCH)
 

@@ -6,15 +6,17 @@ what every legal index must find, and what any may.
 
 import unicodedata
 from collections.abc import Callable, Iterable
+from functools import lru_cache
 from itertools import groupby
 
 from dsh_fixtures.corpus import Session
-from dsh_fixtures.logs import WHITESPACE, Log
+from dsh_fixtures.logs import WHITESPACE, Log, Record
 
 Matcher = Callable[[str, str], bool]
 UNSEGMENTED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
 
 
+@lru_cache(maxsize=256)
 def fold(text: str) -> str:
     """One case, and one space for each run of whitespace. A character never folds to two: `ß` is not `ss`."""
     runs = groupby(text.strip(WHITESPACE), key=WHITESPACE.__contains__)
@@ -54,8 +56,13 @@ def has_words_in_order(query: str, text: str) -> bool:
     return True
 
 
+@lru_cache(maxsize=64)
+def documents_of(session: Session) -> list[Record]:
+    return Log(session).documents
+
+
 def matching_events(session: Session, query: str, matches: Matcher) -> list[int]:
-    return [document.seq for document in Log(session).documents if matches(query, document.text)]
+    return [document.seq for document in documents_of(session) if matches(query, document.text)]
 
 
 def matching(sessions: Iterable[Session], query: str, matches: Matcher) -> list[str]:

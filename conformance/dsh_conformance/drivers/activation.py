@@ -5,6 +5,7 @@ import re
 import time
 from collections.abc import Callable
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import TypeVar
 
 from dsh_conformance.contract.survey import Survey
@@ -27,6 +28,7 @@ class Activation:
     harness: Harness
     state: Json = field(default_factory=lambda: {"rows": [], "tools": [], "providers": {}, "warnings": []})
     down: HarnessDown | None = None
+    was_exercised: bool = False
     late_by: float = 0  # How long after the loader had settled the last tool came.
 
     @property
@@ -94,9 +96,9 @@ class Activation:
         looks_like_backend = any("openAt" in config_of(row) for row in self.subject.rows)
         return self.tool_contracts or (["backend"] if looks_like_backend else [])
 
-    @property
+    @cached_property
     def problem(self) -> str | None:
-        """Why the subject is not active, if it is not."""
+        """Why the boot did not leave the subject active, if it did not."""
         subject = self.subject
         if not subject.is_stock and not subject.manifest.patch_files:
             return "package.json names no patch, so dsh mounts nothing"
@@ -185,7 +187,7 @@ def boot(setup: Setup, host: Host) -> Activation:
         if waits_for_tools and not set(activation.contracts) & set(CONTRACT_OF_SERVICE.values()):
             activation.await_tools(patience_of(host))
     except HarnessDown as down:
-        activation.down = down
+        return replace(activation, down=down)
     return activation
 
 

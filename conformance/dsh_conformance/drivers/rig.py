@@ -1,5 +1,6 @@
 """One subject in one harness, shared by a run of checks and put back in order between them."""
 
+import contextlib
 import time
 from collections.abc import Collection, Iterable
 from dataclasses import dataclass, replace
@@ -11,9 +12,12 @@ from dsh_conformance.drivers.activation import ACTIVE, Activation, activate, pat
 from dsh_conformance.drivers.transcript import Transcript
 from dsh_conformance.harness.channel import Json
 from dsh_conformance.harness.dialect import STORE_LISTINGS, STORE_READS, STORE_WRITES, Dialect
-from dsh_conformance.harness.harness import Harness, Host, Ticket
+from dsh_conformance.harness.harness import Harness, HarnessDown, Host, Ticket
 from dsh_conformance.harness.profile import Setup
+from dsh_conformance.errors import NoVerdict
+from dsh_conformance.modes import Mode
 from dsh_conformance.subject.model import Subject
+from dsh_conformance.subject.patch import QUERY_ROW
 
 RELOAD = "a reload"
 
@@ -100,6 +104,16 @@ class Rig:
             activation.harness.ask("clearFaults")
             if not self._changed_rows or self._restore_rows():
                 return
+        self.close()
+
+    def change_mode(self, open_at: Mode | None) -> None:
+        """In the running harness if the subject takes that well, else in the next."""
+        self.setup = replace(self.setup, open_at=open_at)
+        if self.is_up and not self.activation.problem:
+            self.row(QUERY_ROW)["config"]["openAt"] = open_at
+            with contextlib.suppress(HarnessDown, NotRun, NoVerdict):
+                if not self.restart_rows(QUERY_ROW) and self.await_tools():
+                    return
         self.close()
 
     def spend(self) -> None:
@@ -211,7 +225,8 @@ class Rig:
 
     def _set_rows(self, rows: list[Json]) -> list[str]:
         self._changed_rows |= {row["id"] for row in rows}
-        self._is_at_risk = True
+        # A backend is started anew for each corpus, so nothing that it suffers outlasts a check.
+        self._is_at_risk |= bool(self.activation.tool_contracts)
         self._require_responsive(RELOAD)
         label = f"the {'disposal' if all(row.get('disabled') for row in rows) else 'restart'} of "
         label += ", ".join(row["id"] for row in rows)

@@ -1,14 +1,18 @@
 """The sessions in a harness: what a check declared, written through the harness's own services."""
 
 import base64
+import contextlib
 import hashlib
+import json
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 from typing import Any
 
 from dsh_conformance.drivers.rig import Rig
 from dsh_conformance.drivers.transcript import Transcript, describe_entries, describe_session
+from dsh_conformance.errors import NoVerdict
 from dsh_conformance.harness.channel import Json
+from dsh_conformance.harness.harness import ProbeFailed
 from dsh_conformance.subject.patch import STORE_ROW
 from dsh_fixtures.corpus import Entry, Marker, Session
 from dsh_fixtures.logs import Log, header_of
@@ -86,6 +90,11 @@ class World:
         self._write(sessions)
         self._changed(*(f"add {describe_session(session)}" for session in sessions))
 
+    def compress_logs(self) -> None:
+        """From the next corpus on, the store is as on a stock install, which old logs need."""
+        self._rig.restart_rows(STORE_ROW, compression="zstd")
+        self._rig.await_tools()
+
     def add_old(self, old: OldLog) -> None:
         """Puts a log that an older harness wrote into the store, as an upgrade leaves it."""
         self.use_id(old.session.name, old.id)
@@ -146,7 +155,14 @@ class World:
 
     def corrupt(self, name: str) -> None:
         """Damages a stored log behind its header: it is still listed, and cannot be read."""
-        self.write_file(self._log_path(name), b"this is no part of a session log\n" * 4, append=True)
+        # A turn's end follows the damage, or the harness would take that for a torn tail and read on.
+        ending = json.dumps(
+            {"type": "turn/end", "seq": 9999, "time": 1, "data": {"turn": 1, "reason": {"kind": "completed"}}}
+        )
+        self.write_file(self._log_path(name), f"this is no part of a log\n{ending}\n".encode(), append=True)
+        with contextlib.suppress(ProbeFailed):
+            self._stored(name)
+            raise NoVerdict("the gate cannot damage a log so that this harness refuses it")
         self._changed(f"damage the log of {name}")
 
     def unmount(self) -> None:

@@ -31,6 +31,7 @@ class Setup:
     stock_profile: bool = False
     without_query: bool = False
     allow_version: bool = False
+    plain_logs: bool = False  # The store's own `compression: none`, which makes each listing a third cheaper.
     store: Path | None = None  # Another harness's store to read, in place of an empty one.
     companion: Path | None = None  # A bundle to install beside the subject, disabled until a check wants it.
 
@@ -102,8 +103,9 @@ def write_profile(setup: Setup, home: Home, probe_config: Json, ports: Mapping[s
 def last_layer(setup: Setup, home: Home, ports: Mapping[str, int]) -> list[Json]:
     """Applied after the subject's patch, so the subject cannot undo it."""
     index = str(home.indexes / "boot" / "index")
+    compression = {"compression": "none"} if setup.plain_logs else {}
     layer: list[Json] = [
-        {"id": STORE_ROW, "config": {"root": str(setup.store or home.store)}},
+        {"id": STORE_ROW, "config": {"root": str(setup.store or home.store)} | compression},
         {"id": QUERY_ROW, "config": {"path": index, "openAt": setup.open_at or "never"}},
     ]
     if setup.subject:

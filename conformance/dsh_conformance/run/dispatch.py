@@ -54,18 +54,26 @@ class Dispatch:
         for worker in workers:
             idle.put(worker)
 
-        def run_lane(lane: Lane) -> None:
+        def run_in_turn(lanes: list[Lane]) -> None:
             worker = idle.get()
             try:
-                self._run_lane(lane, worker)
+                for lane in lanes:
+                    self._run_lane(lane, worker)
             finally:
                 idle.put(worker)
-                if lane == self._lanes[0]:
+                if self._lanes[0] in lanes:
                     self._surveyed.set()
+
+        batches: list[list[Lane]] = []
+        for lane in self._lanes:
+            if batches and lane.continues(batches[-1][-1]):
+                batches[-1].append(lane)
+            else:
+                batches.append([lane])
 
         threads = ThreadPoolExecutor(len(workers))
         try:
-            list(threads.map(run_lane, self._lanes))
+            list(threads.map(run_in_turn, batches))
         except BaseException:
             # Each thread waits for its worker, and returns once that is gone.
             threads.shutdown(wait=False, cancel_futures=True)

@@ -36,6 +36,10 @@ class Lane(BaseModel, frozen=True):
     stage: Stage
     open_at: Mode | None
 
+    def continues(self, earlier: "Lane") -> bool:
+        """The stock profile is slow to boot, so its lanes share one harness."""
+        return self != earlier and self.runtime == earlier.runtime and self.stage == earlier.stage == "turn"
+
 
 class Job(BaseModel):
     lane: Lane

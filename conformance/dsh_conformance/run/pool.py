@@ -11,6 +11,8 @@ from dsh_conformance.scratch import OWNER
 
 # Nothing of the user's may add, drop or change a check.
 SHUT_OUT = ("PYTEST_", "HYPOTHESIS_", "PYTHONINSPECT", "PYTHONWARNINGS", "PYTHONDEVMODE")
+# Collecting garbage among the objects of a thousand imports would take a sixth of the start-up.
+LAUNCH = "import gc; gc.set_threshold(100_000); import pytest; raise SystemExit(pytest.console_main())"
 
 
 class Worker:
@@ -28,8 +30,8 @@ class Worker:
                 [
                     sys.executable,
                     "-P",
-                    "-m",
-                    "pytest",
+                    "-c",
+                    LAUNCH,
                     "-c",
                     str(ini),
                     "--rootdir",

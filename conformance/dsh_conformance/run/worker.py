@@ -105,6 +105,9 @@ class CheckRunner:
         return judge(clauses()[STAYS_UP], job.lane, down, rig, self._cleaner), hung
 
     def _rig_for(self, job: Job) -> Rig:
+        if self._rig and self._lane and job.lane.continues(self._lane):
+            self._lane = job.lane
+            self._rig.change_mode(job.lane.open_at)
         if self._rig is None or job.lane != self._lane:
             if self._rig:
                 self._rig.close()
@@ -116,6 +119,8 @@ class CheckRunner:
                 open_at=lane.open_at,
                 stock_profile=lane.stage == "turn" or job.survey.stock_profile,
                 without_query=lane.stage == "no-service",
+                # A tool under the loosest contract may read the files itself, so it gets them as users have them.
+                plain_logs=lane.stage == "main" and not context.subject.config.any_tool,
                 allow_version=context.allow_version,
                 companion=context.companion if context.companion.is_dir() else None,
             )

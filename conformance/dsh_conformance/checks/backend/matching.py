@@ -22,7 +22,7 @@ def test_the_subject_answers(rig: Rig) -> None:
 @clause("backend.words")
 def test_whole_words_are_found(backend: Backend) -> None:
     said = [*(f"about {written}, today" for written, _ in named.CASE_PAIRS), "the AI ran build 2048 (nginx)."]
-    backend.given(stored("past", says=said), live("open", says=said), stored("other", says="lunch"))
+    backend.given(stored("past", says=said), live("open", says=said), live("other", says="lunch"))
     for query in (*(query for _, query in named.CASE_PAIRS), "ai", "2048", "nginx", "about", "today"):
         expect_found(backend, query, "past", "open")
     expect_found(backend, "absent")

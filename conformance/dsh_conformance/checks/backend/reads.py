@@ -187,7 +187,10 @@ def test_reads_see_changes_at_once(backend: Backend) -> None:
         titles = [("readTitle", name), ("readTitleSnapshot", name), ("readTitleSnapshots", [name])]
         listings = [("listSessions",), ("filterSessions", []), ("traceSession", name)]
         groups = {"kumquat": [*texts, ("readEvent", window)], "Renamed": titles, f"{name}-child": listings}
-        return [("todo/write", "listEvents", name), *((word, *call) for word, calls in groups.items() for call in calls)]
+        return [
+            ("todo/write", "listEvents", name),
+            *((word, *call) for word, calls in groups.items() for call in calls),
+        ]
 
     backend.given(stored("past", says="hello", title="First"), live("open", says="hello", title="First"))
     for name in ("past", "open"):
