@@ -67,16 +67,10 @@ def test_verdicts_are_the_same_in_a_container(engine, tmp_path):
 
 def test_a_container_has_no_network_and_no_file_of_the_user(engine, tmp_path):
     (private := tmp_path / "private.txt").write_text("mine")
-    look = f"[process.getBuiltinModule('fs').existsSync({str(private)!r}), Object.keys(process.getBuiltinModule('os').networkInterfaces())]"
-    subject = Variant(
-        edits=[
-            [
-                "child.js",
-                "    const call = ++",
-                f"    globalThis.process.stderr.write(JSON.stringify({look})); globalThis.process.exit(4)\n    const call = ++",
-            ]
-        ]
-    )
+    look = f"[fs.existsSync({str(private)!r}), Object.keys(os.networkInterfaces())]"
+    tell = f"console.error(JSON.stringify({look})); globalThis.process.exit(4)"
+    imports = "import fs from 'node:fs'; import os from 'node:os'"
+    subject = Variant(edits=[["child.js", "const call = ++", f"{tell}; const call = ++"], ["child.js", "", imports]])
     flags = [subject.build(tmp_path / "subject"), "--no-pack", *only("list.order"), "--container", PYTHON_IMAGE]
     gate = check(tmp_path, *flags, program=engine.gate, env=engine.env)
     assert gate.code == 1, gate

@@ -1,13 +1,15 @@
 """No false accusation: the reference plugin, the stock backend and the legal oddities pass."""
 
-import sys
+import runpy
 from functools import reduce
 
 import pytest
 
 from dsh_conformance.contract.registry import clauses
+from dsh_fixtures.logs import FORMATS
+from dsh_fixtures.old_logs import older_than
 from subjects.variants import HERE, Variant, oddities
-from support import ROOT, VERSIONS, check, run
+from support import ROOT, VERSIONS, check
 
 ODDITIES = oddities()
 ENGINES = ["--open-at", "never", "--open-at", "first-search"]
@@ -75,5 +77,5 @@ def test_an_inherited_fault_is_the_harnesss_and_an_own_one_is_not(tmp_path):
 
 
 def test_the_shipped_old_logs_are_what_the_old_harnesses_write():
-    program = "import old_logs as m, dsh_fixtures.old_logs as f; print([m.written_by(v) for v in m.OLDER_VERSIONS] == f.older_than(4))"
-    assert run([sys.executable, "-B", "-c", program], cwd=ROOT / "ci").stdout.strip() == "True"
+    script = runpy.run_path(str(ROOT / "ci" / "old_logs.py"))
+    assert [script["written_by"](version) for version in script["OLDER_VERSIONS"]] == older_than(FORMATS[-1])

@@ -15,10 +15,12 @@ USE_THE_PAGE = """<script>
   document.querySelector('[value=pass]').click()
   seen.withPasses = shown()
   for (const [name, value] of [['place', '0.2.1rc2 startup'], ['text', 'READ.']]) {
-    Object.assign(document.querySelector(`[name=${name}]`), { value }).dispatchEvent(new Event('input', { bubbles: true }))
+    const field = Object.assign(document.querySelector(`[name=${name}]`), { value })
+    field.dispatchEvent(new Event('input', { bubbles: true }))
     seen[name] = shown()
   }
-  Object.assign(seen, { title: document.title, images: document.images.length, table: document.querySelector('table').innerText })
+  Object.assign(seen, { title: document.title, images: document.images.length })
+  seen.table = document.querySelector('table').innerText
   document.body.textContent = JSON.stringify(seen)
 </script>"""
 

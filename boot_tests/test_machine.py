@@ -139,8 +139,7 @@ def test_spaces_cjk_and_an_ascii_locale(tmp_path):
     env = {
         "LANG": "C",
         "LC_ALL": "C",
-        "PYTHONUTF8": "0",
-        "PYTHONCOERCECLOCALE": "0",
+        "PYTHONIOENCODING": "ascii",
         "TMPDIR": str(folder),
         "HOME": str(folder),
     }

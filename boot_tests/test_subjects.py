@@ -9,7 +9,7 @@ from subjects.variants import Variant
 from support import check, commit_all, only, run, snapshot
 
 QUICK = only("package.entry-shipped", "engine.scan*")
-BUILD = "node -e \"fs.copyFileSync('../../shared.js', 'index.js'); fs.writeFileSync('env.json', JSON.stringify(process.env))\""
+BUILD = "node -e \"fs.copyFileSync('../../shared.js', 'index.js')\""
 pytestmark = pytest.mark.usefixtures("npm")
 
 

@@ -114,9 +114,8 @@ def plugin(scratch: Path) -> None:
                 ("read", usual, READING, ROUNDS),
             ):
                 (_, ours), (name, theirs) = in_turns(compared, store, operation, rounds).items()
-                print(
-                    f"  {what}: {ours.seconds:.4f} s; {name} baseline {theirs.seconds:.4f} s = {theirs.seconds / ours.seconds:.2f}x"
-                )
+                ratio = theirs.seconds / ours.seconds
+                print(f"  {what}: {ours.seconds:.4f} s; {name} baseline {theirs.seconds:.4f} s = {ratio:.2f}x")
 
 
 def growth(scratch: Path) -> None:

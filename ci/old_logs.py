@@ -1,4 +1,4 @@
-"""Has the older harnesses write the logs in fixtures/dsh_fixtures/old_logs.json. Run it after changing `old_session`."""
+"""Has the older harnesses write dsh_fixtures/old_logs.json. Run it after changing `old_session`."""
 
 import base64
 import contextlib

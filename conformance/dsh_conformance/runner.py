@@ -109,7 +109,8 @@ class Run:
         )
         for worker in workers:
             worker.tell(context.model_dump_json())
-        return Plan(self._selected, self._record.open_at, has_package=not subject.is_stock)
+        claims_never = "never" in (subject.config.open_at or MODES)
+        return Plan(self._selected, self._record.open_at, has_package=not subject.is_stock, claims_never=claims_never)
 
     def _check_on(
         self, runtime: Runtime, spelled: str | None, plan: Plan, workers: Sequence[Worker], progress: Progress

@@ -7,21 +7,38 @@ from pathlib import Path
 
 import pytest
 
+from dsh_conformance.contract.expect import expect
 from dsh_conformance.drivers.backend import Backend
 from dsh_conformance.drivers.rig import Rig
-from dsh_conformance.drivers.tools import Plugin
+from dsh_conformance.drivers.tools import Answer, Plugin
 from dsh_conformance.harness import servers
-from dsh_conformance.harness.harness import Host
+from dsh_conformance.harness.harness import HarnessDown, Host
 from dsh_conformance.harness.profile import Setup
 from dsh_conformance.harness.runtimes import find_runtime
 from dsh_conformance.modes import MODES, Mode
 from dsh_conformance.options import DEFAULT_TIMEOUT
 from dsh_conformance.scratch import scratch_folder
 from dsh_conformance.subject.prepare import config_for, prepare
+from dsh_fixtures.corpus import Compacted, Failed, Planned, Replied, Said, Titled, UsedTool, fork, live, resumed, stored
 
 __all__ = [
-    *("Answer", "Backend", "HarnessDown", "Plugin", "Settings", "expect"),
-    *("Compacted", "Failed", "Planned", "Replied", "Said", "Titled", "UsedTool", "fork", "live", "resumed", "stored"),
+    "Answer",
+    "Backend",
+    "Compacted",
+    "Failed",
+    "HarnessDown",
+    "Planned",
+    "Plugin",
+    "Replied",
+    "Said",
+    "Settings",
+    "Titled",
+    "UsedTool",
+    "expect",
+    "fork",
+    "live",
+    "resumed",
+    "stored",
 ]
 
 

@@ -13,6 +13,8 @@ from dsh_conformance.subject.modules import entry_files, static_imports
 from dsh_conformance.subject.patch import inserted_rows, parse_patch
 from dsh_conformance.subject.tarball import LARGEST_CONTENT, unpack
 
+DOUBLING = "- a0: &a0 [1, 1]\n" + "".join(f"  a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))
+
 
 @pytest.mark.parametrize(
     ("text", "told"),
@@ -75,8 +77,16 @@ def test_a_patch_is_yaml_1_2_with_js_tags_and_later_entries_win():
 
 @pytest.mark.parametrize(
     "text",
-    ["", "insert: []", "- insert: {id: a}", "- [", "- &a {x: *a}", "- {a: 1, a: 2}", "- !!python/name:os.system"]
-    + ["- a0: &a0 [1, 1]\n" + "".join(f"  a{n + 1}: &a{n + 1} [*a{n}, *a{n}]\n" for n in range(60))],
+    [
+        "",
+        "insert: []",
+        "- insert: {id: a}",
+        "- [",
+        "- &a {x: *a}",
+        "- {a: 1, a: 2}",
+        "- !!python/name:os.system",
+        DOUBLING,
+    ],
     ids=lambda text: text[:20],
 )
 def test_a_bad_patch_is_refused(text):

@@ -53,7 +53,7 @@ def test_a_cancelled_scan_stops(plugin: Plugin) -> None:
     before |= opened_until_quiet(plugin)
     plugin.faults.clear()
     after = {each.id for each in plugin.finish(SEARCH, call).calls if each.is_log_read} | opened_until_quiet(plugin)
-    # Reads that were already on their way may still land, so only a scan that goes on for most of the rest has not stopped.
+    # Reads that were on their way may still land. A scan has not stopped if it opens most of the rest.
     expect(len(after - before), "the sessions opened after the abort").is_between(0, (total - len(before)) * 3 // 4)
 
 

@@ -46,9 +46,7 @@ def run(options: argparse.Namespace) -> int:
         source, revision = own_source(options.source)
         write(workflow, workflow_text(manifest, folder, root, source, revision))
         if source is None:
-            print(
-                f"Set the repository variable {SOURCE_VARIABLE} to the git URL of dsh-conform, or put it in the workflow."
-            )
+            print(f"Set the repository variable {SOURCE_VARIABLE} to the git URL of dsh-conform.")
     print(f"Next: dsh-conform check {visible(shlex.quote(str(options.folder)))}")
     return 0
 
@@ -65,7 +63,7 @@ def write(path: Path, text: str) -> None:
 
 
 def own_source(given: str | None) -> tuple[str | None, str]:
-    """The git URL and the revision that CI should use: those from which this installation came, if it can reach them."""
+    """The git URL and revision for CI: those from which this installation came, if CI can reach them."""
     if given:
         return given.removeprefix("git+"), "HEAD"
     origin = json.loads(importlib.metadata.distribution("dsh-session-conformance").read_text("direct_url.json") or "{}")

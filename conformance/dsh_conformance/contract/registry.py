@@ -35,6 +35,7 @@ class Clause(NamedTuple):
     disruptive: bool = False  # It restarts a service, which a faulty subject may not survive, so it runs last.
     inherited: bool = False  # It checks a read that a backend may inherit from the harness.
     needs_open_at: bool = False
+    needs_scan: bool = False  # It takes the index away, which a subject that does not claim `never` need not survive.
     generated: bool = False
 
     @property

@@ -10,11 +10,11 @@ from typing import Any
 from dsh_conformance.contract.expect import Violation, expect, show
 from dsh_conformance.drivers.activation import ACTIVE, Activation, activate, patience_of, poll
 from dsh_conformance.drivers.transcript import Transcript
+from dsh_conformance.errors import NoVerdict
 from dsh_conformance.harness.channel import Json
 from dsh_conformance.harness.dialect import STORE_LISTINGS, STORE_READS, STORE_WRITES, Dialect
 from dsh_conformance.harness.harness import Harness, HarnessDown, Host, Ticket
 from dsh_conformance.harness.profile import Setup
-from dsh_conformance.errors import NoVerdict
 from dsh_conformance.modes import Mode
 from dsh_conformance.subject.model import Subject
 from dsh_conformance.subject.patch import QUERY_ROW

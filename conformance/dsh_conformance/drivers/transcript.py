@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import astuple, dataclass, field
 
 from dsh_conformance.contract.expect import show
-from dsh_fixtures.corpus import Entry, Marker, Session
+from dsh_fixtures.corpus import Entry, Foreign, Marker, Session
 
 SHOWN_SESSIONS = 10
 SHOWN_ENTRIES = 8
@@ -40,7 +40,7 @@ def describe_session(session: Session) -> str:
 
 
 def describe_entries(entries: Sequence[Entry]) -> str:
-    told = [entry for entry in entries if not isinstance(entry, Marker)]
+    told = [entry for entry in entries if not isinstance(entry, Marker | Foreign)]
     lines = [
         f"{type(entry).__name__.lower()} {' '.join(show(part) for part in astuple(entry) if part)}" for entry in told
     ]

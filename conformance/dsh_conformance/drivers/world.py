@@ -14,7 +14,7 @@ from dsh_conformance.errors import NoVerdict
 from dsh_conformance.harness.channel import Json
 from dsh_conformance.harness.harness import ProbeFailed
 from dsh_conformance.subject.patch import STORE_ROW
-from dsh_fixtures.corpus import Entry, Marker, Session
+from dsh_fixtures.corpus import Entry, Foreign, Marker, Session
 from dsh_fixtures.logs import Log, header_of
 from dsh_fixtures.old_logs import OldLog
 
@@ -103,17 +103,20 @@ class World:
         self._changed(f"add {describe_session(old.session)}, in log format {old.log_format}")
 
     def append(self, name: str, *entries: Entry) -> None:
+        self._catch_up(name)
         known = len(self.log(name).events)
         self.sessions[name] = self.sessions[name].then(Marker("appended"), *entries)
         events = self.log(name).events[known:]
         if self.sessions[name].live:
             self._rig.harness.ask("appendLive", id=self.id_of(name), events=events)
+            self._catch_up(name)
         else:
             self._store({name: events})
         self._changed(f"append to {name}: {describe_entries(entries)}")
 
     def flush(self, name: str) -> None:
         """Stores what a live session has gained."""
+        self._catch_up(name)
         if not self._rig.dialect.stores_live_sessions:
             events = self._rig.harness.ask("liveEvents", id=self.id_of(name))
             stored = replace(self.sessions[name], entries=self._stored_entries.get(name, ()))
@@ -144,6 +147,7 @@ class World:
         if self._rig.dialect.stores_live_sessions:
             self._rig.harness.ask("resume", id=self.id_of(name))
             self.sessions[name] = self.sessions[name].then(Marker("resumed"))
+            self._catch_up(name)
         else:
             self._go_live([name])
         self._changed(f"resume {name}")
@@ -227,7 +231,19 @@ class World:
             )
             logs.append(self._described(name, known + self.log(name).events[len(known) :]))
         if logs:
-            self._rig.harness.ask("goLive", logs=logs)
+            for name, added in zip(names, self._rig.harness.ask("goLive", logs=logs), strict=True):
+                self._adopt(name, added)
+
+    def _catch_up(self, name: str) -> None:
+        if self.sessions[name].live:
+            self._adopt(
+                name, self._rig.harness.ask("liveEvents", id=self.id_of(name), after=len(self.log(name).events))
+            )
+
+    def _adopt(self, name: str, events: list[Json]) -> None:
+        """Takes in what other plugins have added to a live session, which shifts the seq of all that follows."""
+        if events:
+            self.sessions[name] = self.sessions[name].then(*(Foreign(json.dumps(event)) for event in events))
 
     def _stored(self, name: str) -> list[Json]:
         return list(

@@ -71,8 +71,9 @@ class Home:
             self.profile / ".dsh-module-fallback",
             self.profile / "cordis.yml",
         ]
+        projections = self.store.with_name("storages") / "session_projcache"
         native = [self.addons, self.root / "tmp" / "node-addon-"]
-        return [str(path) for path in (self.store, self.indexes, *modules, *native)]
+        return [str(path) for path in (self.store, self.indexes, projections, *modules, *native)]
 
 
 def write_profile(setup: Setup, home: Home, probe_config: Json, ports: Mapping[str, int]) -> None:

@@ -14,7 +14,7 @@ from dsh_conformance.modes import Mode
 from dsh_conformance.report.record import Record, Result
 from dsh_conformance.report.text import Cleaner
 
-HEADING = "# Known failures for dsh-conform. An entry that no longer fails makes the run fail, so remove it then.\nversion = 1\n"
+HEADING = "# Known failures for dsh-conform. An entry that no longer fails makes the run fail.\nversion = 1\n"
 
 
 class Known(Table):
@@ -116,4 +116,6 @@ def updated_text(path: Path, baseline: Baseline, coverage: Coverage) -> str:
             listed.add(key_of(result))
             fields = zip(("clause", "dsh", "open_at", "reason"), (*key_of(result), result.message), strict=True)
             entries.append({name: value for name, value in fields if value})
+    if not entries:
+        del document["known"]
     return tomlkit.dumps(document)

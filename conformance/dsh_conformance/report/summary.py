@@ -67,11 +67,7 @@ class Finding:
         """Labelled lines, in the order in which a reader needs them."""
         first = self.first
         what = first.message.partition(": expected ")[0]
-        earlier = (
-            [step for step in (first.steps or [])[:-1]]
-            if first.steps and first.steps[-1] == first.call
-            else first.steps
-        )
+        earlier = first.steps[:-1] if first.steps and first.steps[-1] == first.call else first.steps
         others = unique(result.clause for result in self.results if result.clause != first.clause)
         rows: list[tuple[str, list[str] | list[str | None] | None]] = [
             ("Promise", [first.promise]),

@@ -34,7 +34,7 @@ class Hangs:
                 self._clauses[report.hung].add(report.result.clause)
 
     def calls(self) -> list[str]:
-        """Those to make no more: a call that has never answered after one hang, any other after hangs in three clauses."""
+        """Those to make no more: after one hang if it has never answered, else after hangs in three clauses."""
         with self._lock:
             tolerated = {name: 2 if name in self._answered else int(name == BETWEEN_CALLS) for name in self._clauses}
             return [name for name, hung in self._clauses.items() if len(hung) > tolerated[name]]

@@ -15,6 +15,7 @@ class Plan:
     selected: Sequence[Clause]
     modes: Sequence[Mode]  # Empty for a backend that has no openAt.
     has_package: bool
+    claims_never: bool
 
     def modes_of(self, clause: Clause) -> Sequence[Mode | None]:
         return clause.modes_among(self.modes) if clause.open_at and self.modes else [None]
@@ -45,6 +46,8 @@ class Plan:
         """Why a planned clause says nothing about this subject."""
         if clause.needs_open_at and not self.modes:
             return "the backend's row has no openAt"
+        if clause.needs_scan and not self.claims_never:
+            return "the subject's config does not claim openAt never"
         if clause.contracts and not set(clause.contracts) & set(survey.contracts):
             return "the subject replaces a stock service, and its tools can only be checked on the stock ones"
         return None

@@ -42,7 +42,7 @@ def test_generated_searches(backend: Backend, explorer: Explorer) -> None:
             if not oracle.words_of(query) and backend.call("searchSessions", {"query": query}).error:
                 continue  # A backend may refuse a query that has no word.
             expect_true_search(backend, query)
-            expect_true_event_search(backend, data.draw(st.sampled_from(corpus)).name, query)
+            expect_true_event_search(backend, corpus[-1].name, query)
 
 
 @clause("backend.generated-pages")

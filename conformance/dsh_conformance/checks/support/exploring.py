@@ -16,7 +16,7 @@ from dsh_conformance.drivers.transcript import Transcript
 from dsh_conformance.errors import NoVerdict
 
 THOROUGH_FACTOR = 20
-SHRINK_ATTEMPTS = 150
+SHRINK_ATTEMPTS = 250
 
 # Hypothesis mixes in literals from whichever modules are loaded from outside site-packages.
 # A seed must give the same examples under `--only`, and in every kind of install.

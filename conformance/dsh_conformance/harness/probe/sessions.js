@@ -48,6 +48,7 @@ export function sessionOperations(ctx) {
         sessions().prepare(header.id, { seed: events, meta: header, inheritedEventCount: inherited }),
       )
       await Promise.all(prepared.map(publish))
+      return prepared.map((session, position) => session.snapshotEvents().slice(logs[position].events.length))
     },
 
     /** Harness 0.1.2 lets a stored session go live only through its persistence service. */
@@ -71,7 +72,7 @@ export function sessionOperations(ctx) {
     },
 
     flushLive: async () => void (await Promise.all(sessions().list().map(flushed))),
-    liveEvents: ({ id }) => sessions().get(id).snapshotEvents(),
+    liveEvents: ({ id, after = 0 }) => sessions().get(id).snapshotEvents().slice(after),
     logPath: ({ header }) => store().locate(header).path,
 
     storedEvents,
