@@ -1,5 +1,6 @@
 import time
 from collections import Counter
+from collections.abc import Iterator
 
 from dsh_conformance.checks import clause
 from dsh_conformance.contract.expect import NotApplicable, expect
@@ -10,22 +11,19 @@ from dsh_fixtures.corpus import stored
 from dsh_fixtures.named import many
 
 
-def service_calls(plugin: Plugin, sessions: int) -> dict[str, list[ServiceCall]]:
+def service_calls(plugin: Plugin, sessions: int) -> Iterator[tuple[str, list[ServiceCall]]]:
     plugin.given(*many(sessions, "nginx", stored))
-    plugin.search("warm")  # The harness reads each log once to build its index. That is not the plugin's cost.
-    answers = {
-        "a search that hits": plugin.try_search("nginx"),
-        "a search that misses": plugin.try_search("absent"),
-        "a list": plugin.call(LIST),
-        "a read": plugin.call(READ, sessionId="s000"),
-    }
-    return {what: answer.calls for what, answer in answers.items()}
+    plugin.try_search("warm")  # The harness reads each log once to build its index. That is not the plugin's cost.
+    yield "a search that hits", plugin.try_search("nginx").calls
+    yield "a search that misses", plugin.try_search("absent").calls
+    yield "a list", plugin.call(LIST).calls
+    yield "a read", plugin.call(READ, sessionId="s000").calls
 
 
 @clause("cost.listings")
 def test_listings_do_not_grow(plugin: Plugin) -> None:
-    small, large = service_calls(plugin, 2), service_calls(plugin, 8)
-    for what, calls in large.items():
+    small = dict(service_calls(plugin, 2))
+    for what, calls in service_calls(plugin, 8):
         few = sum(call.is_listing for call in small[what])
         listings = sum(call.is_listing for call in calls)
         expect(listings, f"the listings for {what} among 8 sessions").satisfies(
@@ -35,7 +33,7 @@ def test_listings_do_not_grow(plugin: Plugin) -> None:
 
 @clause("cost.log-reads")
 def test_a_log_is_read_at_most_twice(plugin: Plugin) -> None:
-    for what, calls in service_calls(plugin, 7).items():
+    for what, calls in service_calls(plugin, 7):
         reads = Counter(call.id for call in calls if call.is_log_read)
         expect(max(reads.values(), default=0), f"the reads of one log for {what}").is_between(0, 2)
 

@@ -1,3 +1,5 @@
+from collections.abc import Iterator
+
 from dsh_conformance.checks import clause
 from dsh_conformance.contract.expect import NotApplicable, expect
 from dsh_conformance.contract.shapes import SearchResult
@@ -80,15 +82,18 @@ def test_the_engine_is_chosen_per_call(plugin: Plugin) -> None:
 
 @clause("engine.errors-flagged")
 def test_errors_carry_is_error(plugin: Plugin) -> None:
+    def mishaps() -> Iterator[Answer]:
+        yield plugin.try_search(" ")
+        yield plugin.call(READ, sessionId="unknown")
+        plugin.faults.fail_listing()
+        yield plugin.call(LIST)
+        yield plugin.try_search("nginx")
+
     plugin.given(*CORPUS)
-    answers = [plugin.try_search(" "), plugin.call(READ, sessionId="unknown")]
-    plugin.faults.fail_listing()
-    answers += [plugin.call(LIST), plugin.try_search("nginx")]
-    if not any(answer.error for answer in answers):
-        raise NotApplicable("the plugin reports no error at all, which other clauses judge")
-    expect(
-        [answer.value for answer in answers if answer.error and not answer.is_error], "errors without `isError`"
-    ).is_empty()
+    for answer in mishaps():
+        expect(answer.value, "the answer").satisfies(
+            answer.is_error or not answer.error, "its error to carry `isError`"
+        )
 
 
 @clause("engine.no-search-method")

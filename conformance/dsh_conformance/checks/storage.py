@@ -43,7 +43,8 @@ def test_headers_come_back(storage: Storage) -> None:
     listed = [record for record in storage.get("listSessions") if record["header"]["id"] in storage.world.sessions]
     expected = [storage.world.named(storage.world.header(name)) for name in ("helper", "bare", "plain")]
     keys = {key for header in expected for key in header}
-    headers = [{key: value for key, value in record["header"].items() if key in keys} for record in listed]
+    # The harness takes an absent depth for 0.
+    headers = [{"delegationDepth": 0} | {k: v for k, v in record["header"].items() if k in keys} for record in listed]
     expect(headers, "the headers listed").equals(expected)
 
 

@@ -220,6 +220,11 @@ class Rig:
         self._changed_rows = set()
         self.activation.refresh()
 
+    def empty_store(self) -> None:
+        self.harness.ask("clearFaults")
+        self.harness.ask("closeLive")
+        self.harness.ask("remove", path=str(self.harness.home.store))
+
     def settle(self) -> None:
         time.sleep(self.subject.config.settle_seconds)
 
@@ -239,6 +244,7 @@ class Rig:
             raise NotRun(f"not run: {name} hangs, as other checks have shown")
 
     def _restore_rows(self) -> bool:
+        self.empty_store()
         rows = [self.row(row_id) for row_id in sorted(self._changed_rows)]
         errors = self._set_rows([{key: row.get(key) for key in ("id", "disabled", "config")} for row in rows])
         self._changed_rows = set()

@@ -71,10 +71,7 @@ class World:
         return header_of(self.sessions[name], self._rig.dialect.log_format, self.id_of)
 
     def clear(self) -> None:
-        harness = self._rig.harness
-        harness.ask("clearFaults")
-        harness.ask("closeLive")
-        harness.ask("remove", path=str(harness.home.store))
+        self._rig.empty_store()
         self.sessions, self._stored_entries, self._ids, self._names = {}, {}, {}, {}
         self._corpora += 1
         self._rig.transcript = Transcript()
@@ -92,6 +89,7 @@ class World:
 
     def compress_logs(self) -> None:
         """From the next corpus on, the store is as on a stock install, which old logs need."""
+        self.clear()  # The store remembers for good that it has met a log in the other encoding.
         self._rig.restart_rows(STORE_ROW, compression="zstd")
         self._rig.await_tools()
 

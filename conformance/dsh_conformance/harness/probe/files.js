@@ -17,7 +17,7 @@ export const fileOperations = {
     function visit(entry) {
       const stats = skipped.some((prefix) => entry.startsWith(prefix)) ? undefined : lstatSync(entry, { throwIfNoEntry: false })
       if (stats?.isDirectory()) readdirSync(entry).forEach((name) => visit(join(entry, name)))
-      else if (stats) files[entry] = [stats.size, stats.mtimeMs]
+      else if (stats?.isFile()) files[entry] = [stats.size, stats.mtimeMs]
     }
     visit(path)
     return files
