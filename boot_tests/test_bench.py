@@ -26,5 +26,5 @@ def test_bench_measures_a_plugin_against_a_backend(tmp_path):
 
 def test_a_wrong_answer_gets_no_time(tmp_path):
     subject = mutants()["engine.scan-when-disabled"].build(tmp_path / "subject")
-    _, [series] = bench(tmp_path, subject, "--sizes", "12", "--open-at", "never")
-    assert (series["samples"], series["note"].startswith("wrong answer")) == ([], True)
+    _, series = bench(tmp_path, subject, "--sizes", "12", "--open-at", "never")
+    assert {(len(each["samples"]), each["note"][:12]) for each in series} == {(0, "wrong answer")}

@@ -28,6 +28,7 @@ from dsh_conformance.subject.prepare import prepare
 from dsh_fixtures.lifelike import uniform
 
 ROUNDS = 5
+SELF_WARMING_SECONDS = 5
 GATE_COMMANDS = ("check", "check stock", "check --only search.snippet", "clauses", "--help")
 EXIT_WHEN_READY = "export const apply = (ctx) => void ctx.get('appReady').onReady(() => process.exit(0))"
 
@@ -86,14 +87,16 @@ def subjects(scratch: Path) -> dict[str, Setup]:
 
 
 def in_turns(setups: dict[str, Setup], store: Store, operation: str, rounds: int = ROUNDS) -> dict[str, Sample]:
-    """Each subject's median sample, after one call to warm it."""
+    """Each subject's median sample. A quick call is made twice and timed the second time, since V8 cools when idle."""
     samples = defaultdict(list)
     with contextlib.ExitStack() as stack:
         samplers = {name: stack.enter_context(sampler(setup, store, 600)) for name, setup in setups.items()}
-        for _ in range(rounds + 1):
-            for name, subject in samplers.items():
-                samples[name].append(subject.take(operation))
-    return {name: sorted(taken[1:], key=lambda sample: sample.seconds)[rounds // 2] for name, taken in samples.items()}
+        for number in range(rounds):
+            for name in list(samplers)[:: -1 if number % 2 else 1]:
+                first = samplers[name].take(operation)
+                is_warm = first.seconds > SELF_WARMING_SECONDS and setups[name].open_at == "never"
+                samples[name].append(first if is_warm else samplers[name].take(operation))
+    return {name: sorted(samples[name], key=lambda sample: sample.seconds)[rounds // 2] for name in setups}
 
 
 def plugin(scratch: Path) -> None:

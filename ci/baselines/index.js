@@ -30,8 +30,8 @@ export function apply({ tools, sessionQuery }, { scan }) {
   const idsOf = (records) => records.map(({ header }) => header.id)
   const titled = async (ids) => (await sessionQuery.readTitleSnapshots(ids)).map(({ sessionId, value }) => [sessionId, value.title?.title])
   const executors = {
-    async agent_session_search({ query }) {
-      const page = await sessionQuery.searchSessions({ query, limit: 10 }).catch((error) => {
+    async agent_session_search({ query }, signal) {
+      const page = await sessionQuery.searchSessions({ query, limit: 10 }, { signal }).catch((error) => {
         if (error.code !== 'SESSION_QUERY_SEARCH_DISABLED') throw error
       })
       const ids = page ? idsOf(page.items) : await scans[scan](sessionQuery, idsOf(await sessionQuery.listSessions()).slice(0, 200), query)
@@ -45,6 +45,6 @@ export function apply({ tools, sessionQuery }, { scan }) {
   }
   const output = { schema: { type: 'string' }, render: (_args, text) => [{ type: 'text', text }] }
   for (const [name, run] of Object.entries(executors)) {
-    tools.register({ name, description: name, parameters: { type: 'object' }, output, execute: async (args) => JSON.stringify(await run(args)) })
+    tools.register({ name, description: name, parameters: { type: 'object' }, output, execute: async (args, { signal }) => JSON.stringify(await run(args, signal)) })
   }
 }

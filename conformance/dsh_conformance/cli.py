@@ -122,7 +122,7 @@ def add_bench(parser: argparse.ArgumentParser) -> None:
         type=positive(float),
         default=120,
         metavar="SECONDS",
-        help="repeats, then sizes, are dropped to stay near it (default: 120)",
+        help="slow calls are repeated less, and one that takes a tenth of it is given up (default: 120)",
     )
     add(
         "--open-at",

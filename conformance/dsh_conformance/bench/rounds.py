@@ -1,11 +1,12 @@
 """Measures subjects in turns, so that a machine that slows down slows them alike, and within a budget of time."""
 
+import contextlib
 import time
-from collections.abc import Callable, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from dsh_conformance.bench.results import Results
-from dsh_conformance.bench.sampling import HIT, MISS, sampler
+from dsh_conformance.bench.sampling import HIT, LISTING, MISS, READING, Sampler, sampler
 from dsh_conformance.bench.store import Store
 from dsh_conformance.contract.expect import Violation
 from dsh_conformance.harness.harness import HarnessDown
@@ -14,60 +15,68 @@ from dsh_conformance.modes import Mode
 from dsh_conformance.report.text import Cleaner
 
 LEAST_TIMEOUT = 10
+# Of the budget. Writing the stores takes most of the rest.
+SHARE_FOR_REPEATS = 0.3
 
 
+@dataclass
 class Rounds:
-    def __init__(self, setups: Mapping[str, Setup], store: Store, results: Results, cleaner: Cleaner) -> None:
-        self._setups, self._store, self._results, self._cleaner = setups, store, results, cleaner
-        self._given_up: dict[tuple[str, Mode], str] = {}
+    setups: Mapping[str, Setup]
+    store: Store
+    results: Results
+    cleaner: Cleaner
+    runs: int
+    budget: float
+    _given_up: dict[tuple[str, Mode], str] = field(default_factory=dict)
 
-    def measure(
-        self,
-        sizes: Sequence[int],
-        modes: Sequence[Mode],
-        runs: int,
-        budget: float,
-        progress: Callable[[int, int, str], None],
-    ) -> None:
-        deadline = time.monotonic() + budget
+    def measure(self, sizes: Sequence[int], modes: Sequence[Mode], progress: Callable[[int, int, str], None]) -> None:
         progress(len(sizes) * len(modes), 0, "")
-        for position, size in enumerate(sizes):
-            for written in self._store.grow_to(size):
+        share = self.budget * SHARE_FOR_REPEATS / (len(sizes) * len(modes))
+        for size in sizes:
+            for written in self.store.grow_to(size):
                 progress(0, 0, f"writing session {written} of {size}")
-            for number, mode in enumerate(modes):
+            for mode in modes:
                 progress(0, 0, f"{size} sessions, openAt {mode}")
-                # Later stores take longer to write and to measure, so they get the larger shares.
-                weights = [later**0.5 for later in sizes[position:] for _ in modes][number:]
-                share = (deadline - time.monotonic()) * weights[0] / sum(weights)
-                self._measure_cell(
-                    mode, runs, share, timeout=max(share / len(self._setups), budget / 12, LEAST_TIMEOUT)
-                )
+                self._measure_cell(mode, share)
                 progress(0, 1, "")
 
-    def _measure_cell(self, mode: Mode, runs: int, share: float, timeout: float) -> None:
-        """One round at least, and more while another fits the share."""
-        started = time.monotonic()
-        for done in range(runs):
-            if done and (time.monotonic() - started) * (done + 1) / done > share:
-                break
-            for name in list(self._setups)[:: -1 if done % 2 else 1]:
-                self._take_turn(name, mode, timeout)
-
-    def _take_turn(self, name: str, mode: Mode, timeout: float) -> None:
+    def _measure_cell(self, mode: Mode, share: float) -> None:
         """A cold call is the first of a new process on a new index, so each needs a boot of its own."""
-        setup, size = replace(self._setups[name], open_at=mode), self._store.size
-        label = f"{MISS}, cold"
-        try:
-            if (name, mode) not in self._given_up:
-                for cold in (MISS, HIT):
-                    with sampler(setup, self._store, timeout) as subject:
-                        steps = [(cold, f"{cold}, cold")] if cold in subject.operations else []
-                        steps += [(each, each) for each in subject.operations] if cold == MISS else []
-                        for operation, label in steps:
-                            self._results.of(name, mode, size, label).samples.append(subject.take(operation))
+        for cold_round in self._repeats(share / 2):
+            for cold in (MISS, HIT):
+                with contextlib.ExitStack() as stack:
+                    samplers = {name: stack.enter_context(self._sampler(name, mode)) for name in self.setups}
+                    self._take_turns(samplers, mode, cold, f"{cold}, cold", cold_round)
+                    for warm in (MISS, HIT, LISTING, READING) if (cold_round, cold) == (0, MISS) else ():
+                        for number in self._repeats(share / 4):
+                            self._take_turns(samplers, mode, warm, warm, number)
+
+    def _repeats(self, seconds: float) -> Iterator[int]:
+        """One round at least, and more while another fits."""
+        started = time.monotonic()
+        for done in range(self.runs):
+            if done and (time.monotonic() - started) * (done + 1) / done > seconds:
                 return
-        except HarnessDown as down:
-            self._given_up[name, mode] = f"over {timeout:.0f} s at {size} sessions" if down.hung else str(down)
-        except Violation as wrong:
-            self._given_up[name, mode] = f"wrong answer at {size} sessions: {wrong.actual}"
-        self._results.of(name, mode, size, label).note = self._cleaner.line(self._given_up[name, mode], 120)
+            yield done
+
+    @property
+    def _timeout(self) -> float:
+        return max(self.budget / 10, LEAST_TIMEOUT)
+
+    def _sampler(self, name: str, mode: Mode) -> contextlib.AbstractContextManager[Sampler]:
+        return sampler(replace(self.setups[name], open_at=mode), self.store, self._timeout)
+
+    def _take_turns(self, samplers: dict[str, Sampler], mode: Mode, operation: str, label: str, number: int) -> None:
+        for name in list(samplers)[:: -1 if number % 2 else 1]:
+            if operation not in samplers[name].operations:
+                continue
+            series, size = self.results.of(name, mode, self.store.size, label), self.store.size
+            try:
+                if (name, mode) not in self._given_up:
+                    series.samples.append(samplers[name].take(operation))
+                    continue
+            except HarnessDown as down:
+                self._given_up[name, mode] = f"over {self._timeout:.0f} s at {size}" if down.hung else str(down)
+            except Violation as wrong:
+                self._given_up[name, mode] = f"wrong answer at {size}: {wrong.actual}"
+            series.note = self.cleaner.line(self._given_up[name, mode], 60)

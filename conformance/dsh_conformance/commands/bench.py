@@ -39,9 +39,8 @@ def run(options: argparse.Namespace) -> int:
         ]
         modes = list(dict.fromkeys(options.open_at or ["never", "first-search"]))
         with new_store(first, lifelike) as store:
-            Rounds(setups, store, results, Cleaner(secrets, scratch)).measure(
-                sizes, modes, options.runs, options.budget, progress
-            )
+            rounds = Rounds(setups, store, results, Cleaner(secrets, scratch), options.runs, options.budget)
+            rounds.measure(sizes, modes, progress)
     if options.json:
         write_text(options.json, results.model_dump_json(indent=2) + "\n")
     if options.plot:

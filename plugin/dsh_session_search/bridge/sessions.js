@@ -53,6 +53,11 @@ export function sessionOperations(sessionQuery, { compileSessionTextFilter, extr
       return { sessions: page.items.map(describe), cursor: page.nextCursor }
     },
 
+    async titles({ ids }) {
+      const settled = await sessionQuery.readTitleSnapshots(ids, signal)
+      return settled.map(({ value, reason }) => (value ? { title: value.title?.title } : { error: String(reason?.message) }))
+    },
+
     /** Opens `ids` in order, `lanes` at a time, until `find.enough` of them match. One outcome per opened session. */
     async open({ ids, lanes, find }) {
       const pattern = find && compileSessionTextFilter(find.query)

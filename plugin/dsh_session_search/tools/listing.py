@@ -4,6 +4,9 @@ from .arguments import LIST_LIMIT
 from .steps import LANES, Json, Steps, ask
 from .summary import name_unreadable, summarize
 
+# The batch read of titles lists the store again, but saves on each log about what listing this many sessions costs.
+LISTED_PER_OPEN = 5
+
 
 def list_sessions(arguments: Json, config: Json) -> Steps[Json]:
     newest_first = (yield from ask("list"))["sessions"]
@@ -12,7 +15,9 @@ def list_sessions(arguments: Json, config: Json) -> Steps[Json]:
     if arguments.get("sort") == "oldest":
         matching.reverse()
     chosen = matching[: LIST_LIMIT.of(arguments, config)]
-    outcomes = yield from ask("open", ids=[session["id"] for session in chosen], lanes=LANES)
+    ids = [session["id"] for session in chosen]
+    is_small_store = len(newest_first) < LISTED_PER_OPEN * len(ids)
+    outcomes = yield from (ask("titles", ids=ids) if is_small_store else ask("open", ids=ids, lanes=LANES))
     opened = list(zip(chosen, outcomes, strict=True))
     sessions = [summarize(session, outcome.get("title")) for session, outcome in opened]
     unreadable = [session["id"] for session, outcome in opened if "error" in outcome]
