@@ -39,7 +39,8 @@ def test_from_init_to_green(tmp_path, npm):
     stale = check(folder, *flags, *BASELINE)
     assert (stale.code, "it passes now" in stale.text) == (1, True)
     assert check(folder, *flags, *BASELINE, "--update-baseline").code == 0
-    assert tomllib.loads((folder / BASELINE[1]).read_text()) == {"version": 1}
+    assert tomllib.loads((folder / BASELINE[1]).read_text()) == {"version": 1, "subject": "dsh-session-search"}
+    assert check(folder, "stock", *only("backend.titles"), *BASELINE, "--update-baseline").code == 2
 
 
 def test_init_overwrites_nothing(tmp_path):
@@ -58,6 +59,11 @@ def test_init_overwrites_nothing(tmp_path):
 def test_init_finds_the_config_that_a_subject_needs(oddity, clause, tmp_path):
     folder = oddities()[oddity].build(tmp_path / "subject")
     (folder / "dsh-conform.toml").unlink()
+    if oddity == "bare-module":
+        init(folder, "--no-pack")  # While a patch file lies there, the manifest has merely forgotten it.
+        assert check(tmp_path, folder, "--no-pack", *only("package.manifest")).code == 1
+        for name in ("dsh-conform.toml", "cordis.patch.yml"):
+            (folder / name).unlink()
     init(folder, "--no-pack")
     gate = check(tmp_path, folder, "--no-pack", *only(clause))
     assert (gate.code, gate.clauses("pass")) == (0, {clause}), gate
@@ -69,10 +75,11 @@ def test_the_workflow_of_a_monorepo_package_lints_against_the_action(tmp_path, a
     )
     (tmp_path / "pnpm-lock.yaml").touch()
     commit_all(tmp_path)
-    init(folder, "--no-pack", "--source", "https://git.example.invalid/gate.git")
+    init(folder, "--no-pack", "--source", "https://me:hunter2@git.example.invalid/gate.git")
     [workflow] = (tmp_path / ".github" / "workflows").iterdir()
     steps = YAML(typ="safe").load(workflow)["jobs"]["conform"]["steps"]
     assert steps[-1]["with"]["subject"] == "subject/packages/my search"
+    assert "hunter2" not in workflow.read_text()
     assert "pnpm install" in steps[2]["run"]
     shutil.copytree(ACTION, tmp_path / "gate" / "ci" / "action")
     linted = run(["actionlint", workflow], cwd=tmp_path)

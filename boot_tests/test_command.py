@@ -1,6 +1,7 @@
 """What a user sees of dsh-conform check, and what cannot change its verdict."""
 
 import json
+import re
 import shlex
 
 import jsonschema
@@ -107,6 +108,7 @@ def test_a_claim_of_fewer_modes_is_honoured_and_said(disabled, tmp_path):
         (["--update-baseline"], "needs --baseline"),
         (["--baseline", "missing.toml"], "cannot read missing.toml"),
         (["--baseline", "record.json"], "the same file"),
+        ([".", "--html", "dsh-conform.toml"], "the same file"),
         (["--timeout", "0"], "not a positive number"),
     ],
 )
@@ -154,3 +156,13 @@ def test_clauses_command():
     assert "SESSION_QUERY_SEARCH_DISABLED" in run([GATE, "clauses", "engine.scan-when-disabled"]).stdout
     assert "storage.lost-server" in run([GATE, "clauses"]).stdout
     assert run([GATE, "clauses", "nothing"]).returncode == 2
+
+
+def test_the_guides_empty_backend_fails_and_breaks_no_check(tmp_path):
+    page = (ROOT / "docs" / "check-a-backend.md").read_text(encoding="utf-8")
+    for name, language in (("package.json", "json"), ("cordis.patch.yml", "yaml"), ("index.js", "js")):
+        (tmp_path / name).write_text(re.search(rf"```{language}\n(.*?)```", page, re.S)[1], encoding="utf-8")
+    gate = check(tmp_path, ".", "--no-pack", "--only", "backend.*")
+    assert (gate.code, gate.results("error")) == (1, [])
+    assert {"backend.words", "backend.pages-concatenate"} <= gate.clauses("fail")
+    assert {"backend.answers", "backend.read-session"} <= gate.clauses("pass")

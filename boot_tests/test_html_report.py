@@ -57,4 +57,4 @@ def test_the_page_filters_and_shows_markup_as_text(tmp_path, chromium):
     assert (seen["title"], seen["images"]) == ("FAIL: dsh-session-search 0.1.0", 0)
     assert "</dd><img src=x" in seen["evidence"]
     assert "dsh-conform check" in seen["evidence"]
-    assert seen["table"].split()[:8] == ["area", "never", "startup", "list", "0/1", "fail", "0/1", "fail"]
+    assert seen["table"].split()[:7] == ["area", "never", "startup", "list", "0/1,", "1", "fail"]

@@ -9,7 +9,8 @@ from subjects.variants import Variant
 from support import check, commit_all, only, run, snapshot
 
 QUICK = only("package.entry-shipped", "engine.scan*")
-BUILD = "node -e \"fs.copyFileSync('../../shared.js', 'index.js')\""
+# It builds a sibling package, takes the result through node_modules, and uses git.
+BUILD = "cp ../../shared.js ../lib/built.js && cp ../../node_modules/@my/lib/built.js index.js && git config my.hook 1"
 pytestmark = pytest.mark.usefixtures("npm")
 
 
@@ -45,6 +46,10 @@ def test_a_monorepo_package_is_built_in_a_copy_that_sees_no_secret(tmp_path):
     spy = 'node -e "process.exit(process.env.CALLER_TOKEN || !process.env.WANTED ? 1 : 0)"'
     with_manifest(folder, scripts={"prepack": f"{BUILD} && {spy}", "postinstall": spy})
     (folder / "dsh-conform.toml").write_text('pass_env = ["WANTED"]')
+    (repository / "packages" / "lib").mkdir()
+    (repository / "node_modules" / "@my").mkdir(parents=True)
+    (repository / "node_modules" / "@my" / "lib").symlink_to("../../packages/lib")
+    commit_all(repository)
     before = snapshot(repository)
     gate = check(tmp_path, folder, *QUICK, env={"CALLER_TOKEN": "hunter2", "WANTED": "yes"})
     assert gate.code == 0, gate

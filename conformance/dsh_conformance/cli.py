@@ -166,6 +166,7 @@ def ending_signals() -> list[int]:
 
 def main(argv: Sequence[str] | None = None) -> int:
     gc.set_threshold(100_000)  # Imports make many objects and no garbage.
+    os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"  # Whatever else is installed has no say in how answers are parsed.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")

@@ -2,6 +2,7 @@
 
 import contextlib
 from dataclasses import dataclass, field
+from pathlib import Path
 
 from dsh_conformance.drivers.activation import CONTRACT_OF_SERVICE, Activation, boot
 from dsh_conformance.errors import NoVerdict
@@ -11,7 +12,7 @@ from dsh_conformance.harness.runtimes import find_runtime
 from dsh_conformance.scratch import scratch_folder
 from dsh_conformance.subject.config import AnyTool, Config, Row
 from dsh_conformance.subject.manifest import HARNESS_PACKAGE, Manifest
-from dsh_conformance.subject.prepare import prepare
+from dsh_conformance.subject.prepare import PATCH_FILES, prepare
 
 # Short, since a subject with tools of other names makes the boot wait for late ones.
 TIMEOUT_SECONDS = 9
@@ -27,7 +28,9 @@ class Look:
 
 
 def look_at(folder: str, manifest: Manifest, pack: bool) -> Look:
-    is_bare = not manifest.dsh and any(map(HARNESS_PACKAGE.match, manifest.peer_dependencies))
+    # A patch file that the manifest does not name is a fault for the gate to show, not a bare module.
+    has_patch = manifest.dsh or any(Path(folder).glob(PATCH_FILES))
+    is_bare = not has_patch and any(map(HARNESS_PACKAGE.match, manifest.peer_dependencies))
     look = Look(row=Row() if is_bare else None)
     try:
         with scratch_folder() as scratch:

@@ -61,7 +61,8 @@ def test_entries_for_what_the_flags_left_out_are_not_stale():
 def test_nothing_excuses_no_verdict_or_a_subject_that_did_not_load():
     assert applied(record(PASSED, result("list.order", "error")), known()).verdict == "error"
     assert applied(record(FAILED, errors=["no engine"]), known()).verdict == "error"
-    assert applied(record(result("boot.activates")), known("boot.activates")).verdict == "fail"
+    for clause in ("boot.activates", "boot.stays-up"):
+        assert applied(record(result(clause)), known(clause)).verdict == "fail"
 
 
 @pytest.mark.parametrize(("encoding", "newline"), [("utf-8", "\n"), ("utf-8-sig", "\r\n")])

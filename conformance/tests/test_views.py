@@ -140,4 +140,5 @@ def test_a_badge_promises_no_more_than_was_checked(run, text):
 def test_a_secret_is_masked_in_each_spelling_before_the_text_is_cut():
     cleaner = Cleaner(['s3"cr et'])
     assert cleaner.line('s3"cr et s3\\"cr et s3%22cr%20et https://me:token@host/') == "*** *** *** https://***@host/"
+    assert Cleaner(["a@b!\né"]).line("a%40b!%0A%C3%A9 a@b!\\\\n\\u00e9") == "*** ***"
     assert "s3" not in cleaner.line("x" * 12 + 's3"cr et' + "x" * 50, most=20)

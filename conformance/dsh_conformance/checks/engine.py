@@ -1,7 +1,7 @@
 from collections.abc import Iterator
 
 from dsh_conformance.checks import clause
-from dsh_conformance.contract.expect import NotApplicable, expect
+from dsh_conformance.contract.expect import expect
 from dsh_conformance.contract.shapes import SearchResult
 from dsh_conformance.drivers.activation import LIST, READ
 from dsh_conformance.drivers.tools import Answer, Plugin

@@ -17,6 +17,11 @@ def folder_of(subject: Subject) -> Path:
     return subject.folder
 
 
+def require_own_patch(subject: Subject) -> None:
+    if subject.config.row:
+        raise NotApplicable("a bare module, mounted by [row] in the config")
+
+
 def patch_of(subject: Subject) -> list[Json]:
     if subject.patch_problem or not subject.manifest.patch_files:
         raise NotApplicable("there is no patch to look at")
@@ -25,6 +30,7 @@ def patch_of(subject: Subject) -> list[Json]:
 
 @clause("package.manifest")
 def test_manifest_names_a_patch(subject: Subject) -> None:
+    require_own_patch(subject)
     expect(subject.manifest.dsh, "`dsh` in package.json").satisfies(
         subject.manifest.patch_files, '{"bundle": {"patch": "<file>"}}'
     )
@@ -32,6 +38,7 @@ def test_manifest_names_a_patch(subject: Subject) -> None:
 
 @clause("package.patch-shipped")
 def test_patch_is_in_the_artifact(subject: Subject) -> None:
+    require_own_patch(subject)
     if not subject.manifest.patch_files:
         raise NotApplicable("package.json names no patch")
     expect(subject.patch_problem, "problems with the patch").is_empty()

@@ -1,10 +1,12 @@
 """dsh-conform check."""
 
+from pathlib import Path
+
 from dsh_conformance.contract.registry import Clause
 from dsh_conformance.errors import UsageError
 from dsh_conformance.modes import MODES
 from dsh_conformance.options import Options
-from dsh_conformance.run.pool import Worker
+from dsh_conformance.run.pool import start_workers
 from dsh_conformance.run.selection import modules_for, select
 from dsh_conformance.scratch import scratch_folder
 
@@ -15,7 +17,7 @@ def run(options: Options) -> int:
     with scratch_folder() as scratch:
         # The workers import pytest while this process imports the rest and installs the subject.
         count = min(options.jobs, most_lanes(selected, options))
-        workers = [Worker(modules_for(selected), scratch, number) for number in range(count)]
+        workers = start_workers(count, modules_for(selected), scratch)
         try:
             from dsh_conformance.commands.reporting import check_and_report
 
@@ -33,9 +35,13 @@ def most_lanes(selected: list[Clause], options: Options) -> int:
 def refuse_clashing_paths(options: Options) -> None:
     if options.update_baseline and not options.baseline:
         raise UsageError("--update-baseline needs --baseline FILE")
-    taken = {
-        path.resolve(): flag for flag, path in (("--config", options.config), ("--baseline", options.baseline)) if path
+    subject = Path(options.subject or "")
+    inputs = {
+        "--config": options.config or subject / "dsh-conform.toml",
+        "--baseline": options.baseline,
+        "SUBJECT": subject,
     }
+    taken = {path.resolve(): flag for flag, path in inputs.items() if path}
     for view, path in options.outputs().items():
         if path.is_dir():
             raise UsageError(f"--{view} needs a file, and {path} is a folder")

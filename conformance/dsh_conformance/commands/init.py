@@ -40,6 +40,10 @@ def run(options: argparse.Namespace) -> int:
     if is_free(config):
         look = look_at(str(options.folder), manifest, pack=not options.no_pack)
         write(config, config_text(manifest, look))
+        if look.row:
+            announce(
+                "The package has no patch, so the config mounts it as a bare module: its users must write that row too."
+            )
         if look.problem:
             announce(f"The subject did not start, so the config is a plain one: {visible(look.problem)}")
     if is_free(workflow):
@@ -65,13 +69,17 @@ def write(path: Path, text: str) -> None:
 def own_source(given: str | None) -> tuple[str | None, str]:
     """The git URL and revision for CI: those from which this installation came, if CI can reach them."""
     if given:
-        return given.removeprefix("git+"), "HEAD"
+        return without_credentials(given.removeprefix("git+")), "HEAD"
     origin = json.loads(importlib.metadata.distribution("dsh-session-conformance").read_text("direct_url.json") or "{}")
     if "vcs_info" in origin and not origin["url"].startswith("file:"):
-        return URL_CREDENTIALS.sub(lambda found: found[0] if found[0] == "git@" else "", origin["url"]), origin[
-            "vcs_info"
-        ]["commit_id"]
+        return without_credentials(origin["url"]), origin["vcs_info"]["commit_id"]
     return None, "HEAD"
+
+
+def without_credentials(url: str) -> str:
+    if (bare := URL_CREDENTIALS.sub("", url)) != url:
+        announce("The workflow gets the URL without its credentials; give CI its own access to that repository.")
+    return bare
 
 
 def config_text(manifest: Manifest, look: Look) -> str:

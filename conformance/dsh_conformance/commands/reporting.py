@@ -22,6 +22,8 @@ from dsh_conformance.subject.prepare import config_for
 
 
 def check_and_report(options: Options, selected: Sequence[Clause], scratch: Path, workers: Sequence[Worker]) -> int:
+    if options.subject is None and Path("package.json").exists():
+        announce("With no SUBJECT, the reference plugin is checked. For this folder, run: dsh-conform check .")
     config = config_for(options.subject, options.config)
     cleaner = Cleaner(passed_on(config.pass_env).values(), scratch)
     known = baseline.load(options.baseline, may_be_missing=options.update_baseline) if options.baseline else None
@@ -35,6 +37,7 @@ def check_and_report(options: Options, selected: Sequence[Clause], scratch: Path
 
     unwritten = []
     if options.baseline and known:
+        baseline.require_same_subject(known, record, options.baseline)
         coverage = baseline.Coverage(record, {clause.id for clause in selected}, narrowed=bool(options.open_at))
         if options.update_baseline and baseline.is_complete(record):
             write_text(options.baseline, baseline.updated_text(options.baseline, known, coverage))

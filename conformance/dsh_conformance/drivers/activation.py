@@ -110,6 +110,9 @@ class Activation:
             if subject.folder and (subject.folder / "package.json").read_bytes().startswith(codecs.BOM_UTF8):
                 return "dsh skipped the bundle: its package.json starts with a byte order mark, which only npm accepts"
             return f"dsh skipped the bundle: {gist(self.messages)}"
+        for row in self.state["rows"]:
+            if row.get("error") and subject.config_given_to(row["id"]) is not None:
+                return f"its patch replaces the whole config of row {row['id']}, which then fails: {row['error']}"
         enabled = [row for row in self.rows if not row["disabled"]]
         for row in enabled:
             if row.get("state") == PENDING:

@@ -51,7 +51,6 @@ class Query(Driver):
     """The sessionQuery service, whoever provides it. Arguments may give sessions by name."""
 
     def call(self, method: str, *arguments: object, aborted: bool = False, scribble: str | None = None) -> Outcome:
-        self.rig.take_calls()
         outcome = self.finish(method, self.start(method, *arguments, aborted=aborted, scribble=scribble))
         self.rig.note_writes(outcome.calls)
         return outcome
@@ -66,9 +65,8 @@ class Query(Driver):
         reply = self.rig.finish_call(method, ticket)
         if "unsendable" in reply:
             raise Violation("the answer", "plain data", f"a value that JSON cannot hold ({reply['unsendable']})")
-        outcome = Outcome(
-            self.world.named(reply.get("value")), reply.get("error"), self.rig.take_calls(), reply["seconds"]
-        )
+        calls = [ServiceCall(**call) for call in reply["calls"]]
+        outcome = Outcome(self.world.named(reply.get("value")), reply.get("error"), calls, reply["seconds"])
         self.rig.transcript.answer = show(outcome.error or outcome.value)
         return outcome
 

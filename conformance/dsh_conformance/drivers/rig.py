@@ -17,7 +17,7 @@ from dsh_conformance.harness.harness import Harness, HarnessDown, Host, Ticket
 from dsh_conformance.harness.profile import Setup
 from dsh_conformance.modes import Mode
 from dsh_conformance.subject.model import Subject
-from dsh_conformance.subject.patch import QUERY_ROW
+from dsh_conformance.subject.patch import QUERY_ROW, changed
 
 RELOAD = "a reload"
 
@@ -110,7 +110,8 @@ class Rig:
         """In the running harness if the subject takes that well, else in the next."""
         self.setup = replace(self.setup, open_at=open_at)
         if self.is_up and not self.activation.problem:
-            self.row(QUERY_ROW)["config"]["openAt"] = open_at
+            row = self.row(QUERY_ROW)
+            row["config"] = changed(row["config"], {"openAt": open_at})
             with contextlib.suppress(HarnessDown, NotRun, NoVerdict):
                 if not self.restart_rows(QUERY_ROW) and self.await_tools():
                     return
@@ -178,7 +179,8 @@ class Rig:
         """Starts the rows anew, with `changes` to their config. Returns the errors of those that did not start."""
         configs = {row_id: self.row(row_id).get("config") for row_id in row_ids}
         rows = [
-            {"id": key, "config": (config or {}) | changes if changes else config} for key, config in configs.items()
+            {"id": key, "config": changed(config or {}, changes) if changes else config}
+            for key, config in configs.items()
         ]
         errors = self._set_rows(rows)
         if not changes:

@@ -48,7 +48,6 @@ class Answer:
 class Plugin(Driver):
     def call(self, tool: str, /, **arguments: object) -> Answer:
         """Calls any tool. A `sessionId` argument may be a session's name."""
-        self.rig.take_calls()
         answer = self.finish(tool, self.start(tool, **arguments))
         self.rig.note_writes(answer.calls)
         return answer
@@ -62,7 +61,7 @@ class Plugin(Driver):
 
     def finish(self, tool: str, ticket: Ticket) -> Answer:
         reply = self.rig.finish_call(tool, ticket)
-        calls = self.rig.take_calls()
+        calls = [ServiceCall(**call) for call in reply["calls"]]
         value = reply.get("value")
         if isinstance(value, str):  # A tool whose output schema is a string may put its JSON there.
             with contextlib.suppress(ValueError):

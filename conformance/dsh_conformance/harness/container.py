@@ -62,7 +62,7 @@ class ContainerProcess:
     def _follow(self, stdout: bool) -> Iterator[bytes]:
         # Lazily and with no time-out: Podman sends not even the response's headers before the first output.
         api = DockerClient(timeout=None).client.api
-        yield from api.logs(self._container.id, stream=True, follow=True, stdout=stdout, stderr=not stdout)
+        yield from api.logs(str(self._container.id), stream=True, follow=True, stdout=stdout, stderr=not stdout)
 
     def exit_code(self) -> int | None:
         with engine_errors("ask the engine about the harness"):

@@ -11,7 +11,7 @@ from dsh_conformance.harness.stock import STOCK_BUNDLES, silencing_patch, stock_
 from dsh_conformance.modes import Mode
 from dsh_conformance.subject.config import with_addresses
 from dsh_conformance.subject.model import Subject
-from dsh_conformance.subject.patch import QUERY_ROW, STORE_ROW, Json, config_of
+from dsh_conformance.subject.patch import EXPRESSION, QUERY_ROW, STORE_ROW, Json, changed, config_of
 
 PROFILE = "conform"
 PROBE = "dsh-conform-probe"
@@ -105,9 +105,9 @@ def last_layer(setup: Setup, home: Home, ports: Mapping[str, int]) -> list[Json]
     """Applied after the subject's patch, so the subject cannot undo it."""
     index = str(home.indexes / "boot" / "index")
     compression = {"compression": "none"} if setup.plain_logs else {}
-    layer: list[Json] = [
-        {"id": STORE_ROW, "config": {"root": str(setup.store or home.store)} | compression},
-        {"id": QUERY_ROW, "config": {"path": index, "openAt": setup.open_at or "never"}},
+    layer = [
+        redirected(setup, STORE_ROW, "root", str(setup.store or home.store), compression),
+        redirected(setup, QUERY_ROW, "path", ":memory:", {"openAt": setup.open_at or "never"}),
     ]
     if setup.subject:
         if setup.subject.is_stock:
@@ -122,14 +122,21 @@ def last_layer(setup: Setup, home: Home, ports: Mapping[str, int]) -> list[Json]
     return layer
 
 
+def redirected(setup: Setup, stock_row: str, key: str, path: str, changes: Json) -> Json:
+    """A stock row with its files in the home. Config that the subject gave it stays, and stays broken without `key`."""
+    config = setup.subject.config_given_to(stock_row) if setup.subject else None
+    is_whole = config is None or config.get(key) or EXPRESSION in config
+    return {"id": stock_row, "config": changed(config or {}, changes | ({key: path} if is_whole else {}))}
+
+
 def mounted(setup: Setup, row: Json, index: str, ports: Mapping[str, int]) -> Json:
     assert setup.subject
     subject, wanted = setup.subject, row.get("inject") or []
     options = with_addresses(subject.config.options, ports) if subject.is_own(row) else {}
-    config = config_of(row) | options
+    config = changed(config_of(row), options)
     if "openAt" in config or subject.means_to_replace("sessionQuery"):
         varied = {"openAt": setup.open_at, subject.config.index_key: index}
-        config |= {key: value for key, value in varied.items() if key in config and value}
+        config = config | {key: value for key, value in varied.items() if key in config and value}
     inject = wanted | {"conformProbe": None} if isinstance(wanted, dict) else [*wanted, "conformProbe"]
     return {"id": row["id"], "inject": inject} | ({"config": config} if config else {})
 

@@ -8,7 +8,8 @@ from typing import Annotated, Literal
 from packaging.version import Version
 from pydantic import AfterValidator, Field
 
-from dsh_conformance.contract.registry import clauses
+from dsh_conformance.contract.registry import STAYS_UP, clauses
+from dsh_conformance.errors import UsageError
 from dsh_conformance.files import Table, read_text, read_toml
 from dsh_conformance.modes import Mode
 from dsh_conformance.report.record import Record, Result
@@ -36,11 +37,18 @@ class Baseline(Table):
 
     version: Literal[1] = 1
     """The format of this file."""
+    subject: str | None = None
+    """The package that the entries are about. A run on another is refused."""
     known: list[Known] = []
 
 
 def load(path: Path, may_be_missing: bool = False) -> Baseline:
     return Baseline() if may_be_missing and not path.exists() else read_toml(path, Baseline)
+
+
+def require_same_subject(baseline: Baseline, record: Record, path: Path) -> None:
+    if record.results and baseline.subject not in (None, record.subject.name):
+        raise UsageError(f"{path} is the baseline of {baseline.subject}, and this run checked {record.subject.name}")
 
 
 def key_of(result: Result) -> tuple[str, str, str | None]:
@@ -49,16 +57,14 @@ def key_of(result: Result) -> tuple[str, str, str | None]:
 
 
 def is_excusable(result: Result) -> bool:
-    """A failed wiring check means that the others never ran."""
-    return result.status == "fail" and result.blame == "subject" and not clauses()[result.clause].wiring
+    """After a failed wiring check or a crash, other checks never ran, or showed nothing."""
+    is_fundamental = clauses()[result.clause].wiring or result.clause == STAYS_UP
+    return result.status == "fail" and result.blame == "subject" and not is_fundamental
 
 
 def is_complete(record: Record) -> bool:
-    broken = (
-        result.status == "error" or (result.status == "fail" and clauses()[result.clause].wiring)
-        for result in record.results
-    )
-    return not record.errors and not any(broken)
+    stopped = (result for result in record.results if result.status == "fail" and result.blame == "subject")
+    return not record.errors and all(map(is_excusable, stopped)) and all(r.status != "error" for r in record.results)
 
 
 @dataclass(frozen=True)
@@ -105,7 +111,9 @@ def updated_text(path: Path, baseline: Baseline, coverage: Coverage) -> str:
     """The file without its stale entries and with the new failures. All else stays as it was written."""
     import tomlkit  # Late: only an update needs it.
 
-    document = tomlkit.parse(read_text(path) if path.exists() else HEADING)
+    document = tomlkit.parse(
+        read_text(path) if path.exists() else f'{HEADING}subject = "{coverage.record.subject.name}"\n'
+    )
     entries = document.setdefault("known", tomlkit.aot())
     for position in reversed(range(len(baseline.known))):
         if coverage.staleness(baseline.known[position]):

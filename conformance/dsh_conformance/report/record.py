@@ -14,7 +14,9 @@ EXIT_CODES: dict[Verdict, int] = {"pass": 0, "fail": 1, "error": 3}
 
 
 class Part(BaseModel):
-    model_config = ConfigDict(use_attribute_docstrings=True, json_schema_serialization_defaults_required=True)
+    model_config = ConfigDict(
+        defer_build=True, use_attribute_docstrings=True, json_schema_serialization_defaults_required=True
+    )
 
 
 class Result(Part):
@@ -66,7 +68,7 @@ class Checked(Part):
 
 
 class Record(Part):
-    """One run of dsh-conform check. It holds no clock reading, so equal runs give equal records."""
+    """One run of dsh-conform check. The gate adds no clock reading to it."""
 
     schema_version: Literal[1] = 1
     verdict: Verdict = "error"

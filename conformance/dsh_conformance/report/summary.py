@@ -150,7 +150,9 @@ def cell(results: list[Result], strict: bool) -> Cell | None:
         return None
     worst = min(kinds, key=KINDS.index)
     score = f"{kinds.count('pass')}/{len(kinds) - kinds.count('n/a')}"
-    return Cell(worst, "n/a" if worst == "n/a" else score if worst == "pass" else f"{score} {worst}")
+    return Cell(
+        worst, "n/a" if worst == "n/a" else score if worst == "pass" else f"{score}, {kinds.count(worst)} {worst}"
+    )
 
 
 def title(record: Record) -> str:

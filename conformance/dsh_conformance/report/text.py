@@ -4,12 +4,11 @@ import json
 import re
 from collections.abc import Iterable
 from pathlib import Path
-from urllib.parse import quote
 
 MASK = "***"
 # A shorter value is a switch, not a secret, and masking it would garble every message.
 SHORTEST_SECRET = 4
-URL_CREDENTIALS = re.compile(r"(?<=://)[^/@\s]{1,500}@")
+URL_CREDENTIALS = re.compile(r"(?<=://)(?!git@)[^/@\s]{1,500}@")
 
 
 def visible(text: str) -> str:
@@ -17,31 +16,29 @@ def visible(text: str) -> str:
     return "".join(character if character.isprintable() else ascii(character)[1:-1] for character in text)
 
 
+def spellings_of(character: str) -> str:
+    """A pattern for the character as it is, in a URL, or in JSON that may itself be quoted in JSON."""
+    if character.isascii() and character.isalnum():
+        return character
+    in_url = "".join(f"%{byte:02X}" for byte in character.encode(errors="replace"))
+    in_json = json.dumps(character)[1:-1].removeprefix("\\")
+    forms = {character, in_url, in_url.lower(), in_json, *("+" if character == " " else "")}
+    return rf"\\{{0,7}}(?:{'|'.join(map(re.escape, sorted(forms)))})"
+
+
 class Cleaner:
     def __init__(self, secrets: Iterable[str] = (), scratch: Path | None = None) -> None:
-        spellings = {
-            spelling
-            for secret in secrets
-            for part in (secret, *secret.splitlines())
-            if len(part) >= SHORTEST_SECRET
-            for once in (json.dumps(part, ensure_ascii=False)[1:-1],)
-            for spelling in (
-                part,
-                once,
-                json.dumps(once, ensure_ascii=False)[1:-1],
-                quote(part, safe="", errors="replace"),
-            )
-        }
-        self._secrets = sorted(spellings, key=len, reverse=True)
+        parts = {part for secret in secrets for part in (secret, *secret.splitlines()) if len(part) >= SHORTEST_SECRET}
+        self._secrets = [re.compile("".join(map(spellings_of, part))) for part in sorted(parts, key=len, reverse=True)]
         self._scratch = scratch and re.compile(re.escape(str(scratch)) + r"(?:[/\\]h\w{8}\b)?")
 
     def line(self, text: str, most: int = 600) -> str:
         # Masked before it is cut, so that no half of a secret is left.
         for secret in self._secrets:
-            text = text.replace(secret, MASK)
+            text = secret.sub(MASK, text)
         if self._scratch:
             text = self._scratch.sub("<temp>", text)
-        text = URL_CREDENTIALS.sub(lambda found: found[0] if found[0] == "git@" else f"{MASK}@", text)
+        text = URL_CREDENTIALS.sub(f"{MASK}@", text)
         if len(text) > most:
             head, tail = most * 3 // 4, most // 4
             text = f"{text[:head]} … {len(text) - head - tail} more characters … {text[-tail:]}"

@@ -1,5 +1,6 @@
 """The pytest processes of a run. Standard library only, so that they start while the gate is still importing."""
 
+import contextlib
 import os
 import subprocess
 import sys
@@ -61,6 +62,10 @@ class Worker:
             raise self._lost()
         return answer
 
+    def keep_to(self, cores: Sequence[int]) -> None:
+        with contextlib.suppress(OSError):  # A sandbox may forbid it.
+            os.sched_setaffinity(self._process.pid, cores)
+
     def kill(self) -> None:
         self._process.kill()
         self._process.wait()
@@ -71,3 +76,12 @@ class Worker:
         return NoVerdict(
             " ".join([f"a process that runs checks ended early ({self._process.returncode}).", *last_words])
         )
+
+
+def start_workers(count: int, modules: Sequence[Path], scratch: Path) -> list[Worker]:
+    workers = [Worker(modules, scratch, number) for number in range(count)]
+    # A worker and its harness only ever take turns, and waking a process on another core costs a sixth of a run.
+    if hasattr(os, "sched_getaffinity") and count <= len(cores := sorted(os.sched_getaffinity(0))):
+        for number, worker in enumerate(workers):
+            worker.keep_to(cores[number::count])
+    return workers

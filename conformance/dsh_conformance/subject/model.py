@@ -39,6 +39,14 @@ class Subject(BaseModel):
         entries = [entry for entry in self.patch + self.rows if entry.get("id") == stock_row]
         return any(entry.get("disabled") is True or self.is_own(entry) for entry in entries)
 
+    def config_given_to(self, stock_row: str) -> Json | None:
+        """The config with which the patch replaces a stock row's, if it does."""
+        stock_name = f"@deepseek-ai/dsh-{stock_row}"
+        entries = [
+            each for each in self.patch if each.get("id") == stock_row and each.get("name") in (None, stock_name)
+        ]
+        return next((config_of(entry) for entry in reversed(entries) if "config" in entry), None)
+
     def config_for(self, row: Json) -> Json:
         return config_of(row) | (self.config.options if self.is_own(row) else {})
 

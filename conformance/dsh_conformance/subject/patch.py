@@ -1,5 +1,6 @@
 """Patch files, read as the harness reads them."""
 
+import json
 from collections.abc import Iterator
 from typing import Any
 
@@ -11,6 +12,7 @@ Json = dict[str, Any]
 QUERY_ROW = "session-query-sqlite"
 STORE_ROW = "session-persistence-jsonl"
 STOCK_ROW_OF = {"sessionQuery": QUERY_ROW, "sessionPersistence": STORE_ROW}
+EXPRESSION = "__jsExpr"
 # Aliases can make a small file stand for a huge tree.
 MOST_VALUES = 100_000
 
@@ -19,7 +21,7 @@ class PatchConstructor(SafeConstructor):
     """YAML 1.2 without dates, plus `!!js`. The loader takes `{"__jsExpr": code}` in JSON for the same."""
 
 
-PatchConstructor.add_constructor("tag:yaml.org,2002:js", lambda _, node: {"__jsExpr": node.value})
+PatchConstructor.add_constructor("tag:yaml.org,2002:js", lambda _, node: {EXPRESSION: node.value})
 PatchConstructor.add_constructor("tag:yaml.org,2002:timestamp", lambda _, node: node.value)
 
 
@@ -75,3 +77,10 @@ def inserted_rows(patch: list[Json]) -> list[Json]:
 def config_of(row: Json) -> Json:
     config = row.get("config")
     return config if isinstance(config, dict) else {}
+
+
+def changed(config: Json, changes: Json) -> Json:
+    """`config` with `changes` laid over it, also where all of it is one `!!js` expression."""
+    if EXPRESSION in config and changes:
+        return {EXPRESSION: f"({{ ...({config[EXPRESSION]}\n), ...{json.dumps(changes)} }})"}
+    return config | changes

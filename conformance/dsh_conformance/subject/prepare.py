@@ -20,6 +20,7 @@ from dsh_session_search.bundle import write_bundle
 
 STOCK = "stock"
 LOOKS_LIKE_PATH = re.compile(r"[./\\~]|[A-Za-z]:[/\\]|[^:]*\.(tgz|tar\.gz|tar)$")
+PATCH_FILES = "*.patch.y*ml"
 ROW_PATCH = "dsh-conform.patch.json"
 
 
@@ -78,7 +79,7 @@ def stock_subject(config: Config | None = None) -> Subject:
 
 def require_plugin(folder: Path, manifest: Manifest, config: Config, shown_as: str) -> None:
     packages = manifest.peer_dependencies | manifest.installed_dependencies
-    signs = manifest.dsh or config.row or any(map(HARNESS_PACKAGE.match, packages)) or any(folder.glob("*.patch.y*ml"))
+    signs = manifest.dsh or config.row or any(map(HARNESS_PACKAGE.match, packages)) or any(folder.glob(PATCH_FILES))
     if not signs:
         raise UsageError(
             f"{shown_as} is not a dsh plugin: its package.json has no dsh.bundle.patch. "
@@ -102,6 +103,10 @@ def digest_of(artifact: Path) -> str:
 def mount_bare_module(bundle: Path, manifest: Manifest, config: Config) -> Manifest:
     """Gives the installed copy the patch that its users would write."""
     assert config.row
+    if manifest.patch_files:
+        raise UsageError(
+            "[row] is for a module with no patch, and package.json names one. Remove [row] from the config"
+        )
     patch: list[Json] = [{"insert": [{"id": config.row.id, "name": config.row.name or manifest.name}]}]
     if config.row.provides:
         patch.insert(0, {"id": STOCK_ROW_OF[config.row.provides], "disabled": True})

@@ -2,8 +2,11 @@
 
 import os
 import shutil
+import subprocess
+from functools import partial
 from pathlib import Path
 
+from dsh_conformance.environment import host_programs
 from dsh_conformance.files import read_text
 from dsh_conformance.subject.manifest import HARNESS_PACKAGE, Manifest
 
@@ -42,18 +45,30 @@ def copy_for_building(folder: Path, target: Path) -> Path:
     root = workspace_root(folder)
     for installed in copy_sources(root, target):
         # Entry by entry, so that a build's caches land in the copy.
-        (target / installed.relative_to(root)).mkdir()
-        for entry in installed.iterdir():
-            if entry.name in (".bin", ".pnpm") or not entry.name.startswith("."):
-                borrow(entry, target / entry.relative_to(root))
+        for entry in (*packages_in(installed), *installed.glob(".bin"), *installed.glob(".pnpm")):
+            source = entry.resolve()
+            if source.is_relative_to(root) and "node_modules" not in source.relative_to(root).parts:
+                source = target / source.relative_to(root)  # A package of the same monorepo.
+            if source.exists():
+                borrow(source, target / entry.relative_to(root))
+    if (root / ".git").exists() and shutil.which("git"):
+        # A repository of its own, so that a script can ask for the commit, and cannot change the user's hooks.
+        quietly = partial(subprocess.run, stdin=subprocess.DEVNULL, capture_output=True, env=host_programs())
+        if quietly(["git", "clone", "--shared", "--no-checkout", root, target.with_name("history")]).returncode == 0:
+            (target.with_name("history") / ".git").rename(target / ".git")
+            quietly(["git", "-C", target, "reset", "--quiet"])
     return target / folder.relative_to(root)
+
+
+def packages_in(node_modules: Path) -> list[Path]:
+    return [*node_modules.glob("[!.@]*"), *node_modules.glob("@*/*")]
 
 
 def copy_as_it_is(folder: Path, manifest: Manifest, target: Path, self_contained: bool) -> None:
     """Copies a package with what is installed for it. Harness packages are left to the harness."""
     copy_sources(folder, target)
     local = folder / "node_modules"
-    names = {path.relative_to(local).as_posix() for pattern in ("[!.@]*", "@*/*") for path in local.glob(pattern)}
+    names = {path.relative_to(local).as_posix() for path in packages_in(local)}
     for name in names | set(manifest.installed_dependencies):
         candidates = (ancestor / "node_modules" / name for ancestor in (folder, *folder.parents))
         found = next((candidate for candidate in candidates if candidate.is_dir()), None)

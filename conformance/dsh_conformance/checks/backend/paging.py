@@ -102,6 +102,7 @@ def test_an_outdated_cursor_is_refused_or_right(backend: Backend) -> None:
         backend.given(live("early", says="lunch"), *many(5, "nginx proxy", stored), live("late", says="lunch"))
         whole, first = backend.find("nginx"), backend.session_page("nginx", limit=2)
         seen = [hit.header.id for hit in first.items]
+        expect(first.next_cursor, "`nextCursor` for 2 of 5 hits").satisfies(seen and first.next_cursor, "a string")
         change(seen)
         if is_honoured(backend, "searchSessions", SESSIONS | {"cursor": first.next_cursor}):
             rest = backend.find("nginx", limit=2, cursor=first.next_cursor)

@@ -13,6 +13,8 @@ from dsh_conformance.drivers.backend import Backend
 from dsh_fixtures.corpus import Compacted, Planned, Said, Titled, fork, live, stored
 from dsh_fixtures.named import every_kind
 
+Calls = list[tuple[Any, ...]]
+
 
 def ids_of(records: Any) -> list[str]:
     return [parse(SessionRecord, record).header.id for record in records]
@@ -180,13 +182,22 @@ def test_read_event_window(backend: Backend) -> None:
 
 @clause("backend.reads-fresh")
 def test_reads_see_changes_at_once(backend: Backend) -> None:
-    def reads(name: str) -> list[tuple[Any, ...]]:
+    def reads(name: str) -> Calls:
         """Each with the word that it must show after the changes."""
         window = {"sessionId": name, "seq": 2, "after": 20}
-        texts = [("readSession", name), ("observeSession", name), ("readSurface", name), ("filterEvents", name, [])]
-        titles = [("readTitle", name), ("readTitleSnapshot", name), ("readTitleSnapshots", [name])]
-        listings = [("listSessions",), ("filterSessions", []), ("traceSession", name)]
-        groups = {"kumquat": [*texts, ("readEvent", window)], "Renamed": titles, f"{name}-child": listings}
+        texts: Calls = [
+            ("readSession", name),
+            ("observeSession", name),
+            ("readSurface", name),
+            ("filterEvents", name, []),
+        ]
+        titles: Calls = [("readTitle", name), ("readTitleSnapshot", name), ("readTitleSnapshots", [name])]
+        listings: Calls = [("listSessions",), ("filterSessions", []), ("traceSession", name)]
+        groups: dict[str, Calls] = {
+            "kumquat": [*texts, ("readEvent", window)],
+            "Renamed": titles,
+            f"{name}-child": listings,
+        }
         return [
             ("todo/write", "listEvents", name),
             *((word, *call) for word, calls in groups.items() for call in calls),

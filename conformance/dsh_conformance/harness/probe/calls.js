@@ -1,15 +1,16 @@
 // Calls a tool through the real registry, or a method of sessionQuery.
 import { describeError, encode, scribbleOn } from './values.js'
 
-export function callOperations(ctx) {
+export function callOperations(ctx, takeCalls) {
   const controllers = new Map()
 
   async function abortable(ticket, run) {
     const controller = new AbortController()
     controllers.set(ticket, controller)
+    if (controllers.size === 1) takeCalls() // What came before belongs to no call.
     const started = performance.now()
     try {
-      return { ...(await run(controller)), seconds: (performance.now() - started) / 1000 }
+      return { ...(await run(controller)), seconds: (performance.now() - started) / 1000, calls: takeCalls() }
     } finally {
       controllers.delete(ticket)
     }

@@ -23,11 +23,12 @@ function openTunnel({ port, path }) {
 }
 
 export async function apply(ctx, { address, token, tunnels, watched, addons }) {
+  const watch = watchOperations(ctx, watched)
   const operations = {
     ...loaderOperations(ctx),
-    ...watchOperations(ctx, watched),
+    ...watch,
     ...sessionOperations(ctx),
-    ...callOperations(ctx),
+    ...callOperations(ctx, watch.takeCalls),
     ...turnOperations(ctx),
     ...fileOperations,
   }
