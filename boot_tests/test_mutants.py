@@ -23,7 +23,9 @@ def expect_killed(name, tmp_path, subject, **options):
 
 
 @pytest.mark.parametrize("name", [name for name, mutant in MUTANTS.items() if mutant.base != "storage"])
-def test_mutant_is_killed(name, tmp_path):
+def test_mutant_is_killed(name, tmp_path, request):
+    if MUTANTS[name].pack:
+        request.getfixturevalue("npm")
     expect_killed(name, tmp_path, MUTANTS[name].build(tmp_path / "subject"))
 
 
