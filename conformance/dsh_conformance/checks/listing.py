@@ -42,9 +42,9 @@ def test_order_is_by_creation(plugin: Plugin) -> None:
 
 @clause("list.cwd-filter")
 def test_cwd_is_a_substring(plugin: Plugin) -> None:
-    folders = {"app": "/work/my.app/src", "near": "/work/myxapp", "upper": "/Work/Zeta (old)", "nowhere": None}
+    folders = {"app": "/code/my.app/src", "near": "/code/myxapp", "upper": "/Code/Zeta (old)", "nowhere": None}
     plugin.given(*((stored, live)[n % 2](name, says="hello", cwd=cwd) for n, (name, cwd) in enumerate(folders.items())))
-    for part in ("my.app", "/work/my", "app", "pp/sr", "Zeta (", "/work/myxapp", "/", "absent", "undefined"):
+    for part in ("my.app", "/code/my", "app", "pp/sr", "Zeta (", "/code/myxapp", "/", "absent", "undefined"):
         required = [name for name, cwd in folders.items() if part in (cwd or "")]
         allowed = [name for name, cwd in folders.items() if part.lower() in (cwd or "").lower()]
         expect(plugin.list(cwd=part).ids, f"the sessions for `cwd: {show(part)}`").lies_within(required, allowed)

@@ -7,7 +7,7 @@ from dsh_fixtures.corpus import live, stored
 from dsh_fixtures.named import many
 
 REQUESTS = {
-    "searchSessions": {"query": "nginx", "sessionFilters": [one_of("cwd", "/work/project")]},
+    "searchSessions": {"query": "nginx", "sessionFilters": [one_of("cwd", "/code/project")]},
     "searchEvents": {"sessionId": "past", "query": "nginx", "filters": [one_of("type", "user/message")]},
 }
 CORPUS = (stored("past", says="nginx"), live("open", says="nginx"))

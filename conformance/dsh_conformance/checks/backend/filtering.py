@@ -47,7 +47,7 @@ def test_event_filters(backend: Backend) -> None:
 @clause("backend.filters-anded")
 def test_filters_are_anded(backend: Backend) -> None:
     backend.given(*FAMILY)
-    expect_sessions_filtered(backend, [one_of("cwd", "/work/a"), one_of("parent", None)])
+    expect_sessions_filtered(backend, [one_of("cwd", "/code/a"), one_of("parent", None)])
     expect_sessions_filtered(backend, [one_of("id", "root", "child"), one_of("id", "child", "bare")])
     expect_sessions_filtered(backend, [one_of("availability", "live"), one_of("availability", "persisted")])
     backend.given(*EVENTFUL)

@@ -50,8 +50,8 @@ def test_live_reads_need_no_store(backend: Backend) -> None:
 def test_conflicting_headers_are_refused(backend: Backend) -> None:
     if backend.rig.dialect.stores_live_sessions:
         raise NotApplicable("this harness stores every live session, and refuses the second header itself")
-    backend.given(stored("twin", says="hello", cwd="/work/a"))
-    backend.world.resume("twin", cwd="/work/b")
+    backend.given(stored("twin", says="hello", cwd="/code/a"))
+    backend.world.resume("twin", cwd="/code/b")
     backend.call("listSessions").expect_refusal("SOURCE_CONFLICT")
 
 

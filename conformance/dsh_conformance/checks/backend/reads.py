@@ -40,7 +40,7 @@ def test_list_sessions(backend: Backend) -> None:
 @clause("backend.filter-sessions")
 def test_filter_sessions(backend: Backend) -> None:
     backend.given(*cases.FAMILY)
-    several = [[], [one_of("id")], [one_of("cwd", "/work/a"), one_of("parent", None)]]
+    several = [[], [one_of("id")], [one_of("cwd", "/code/a"), one_of("parent", None)]]
     for filters in (*([rule] for rule in cases.session_filter_cases(backend)), *several):
         expected = cases.passing_sessions(backend, filters)[::-1]
         expect(ids_of(backend.get("filterSessions", filters)), f"the sessions for {show(filters)}").equals(expected)

@@ -6,10 +6,10 @@ from dsh_conformance.drivers.backend import Query
 from dsh_fixtures.corpus import Compacted, Planned, Replied, Said, live, resumed, stored
 
 FAMILY = (
-    stored("root", says="nginx", cwd="/work/a"),
-    live("child", says="nginx", cwd="/work/a", parent="root"),
-    resumed("grandchild", says="nginx", cwd="/work/a/b", parent="child"),
-    stored("upper", says="nginx", cwd="/work/A"),
+    stored("root", says="nginx", cwd="/code/a"),
+    live("child", says="nginx", cwd="/code/a", parent="root"),
+    resumed("grandchild", says="nginx", cwd="/code/a/b", parent="child"),
+    stored("upper", says="nginx", cwd="/code/A"),
     live("bare", says="nginx", cwd=None),
 )
 EVENTS = (
@@ -41,7 +41,7 @@ def session_filter_cases(query: Query) -> list[Filter]:
     times = [session.created_at or 0 for session in query.world.visible]
     return [
         *(one_of("id", *names) for names in (["root"], ["child", "upper", "nobody"])),
-        *(one_of("cwd", *folders) for folders in (["/work/a"], [None], ["/work/a/b", None], ["/work"], ["/work/%"])),
+        *(one_of("cwd", *folders) for folders in (["/code/a"], [None], ["/code/a/b", None], ["/code"], ["/code/%"])),
         *(one_of("parent", *names) for names in (["root"], [None], ["child", None])),
         *(one_of("availability", *places) for places in (["live"], ["persisted"], ["live", "persisted"])),
         *(between("created-at", *span) for span in ((times[1], times[3]), (times[2], times[2]), (times[3], None))),

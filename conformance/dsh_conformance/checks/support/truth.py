@@ -12,8 +12,8 @@ from dsh_fixtures.corpus import Session, Titled, live, resumed, stored
 def varied_sessions(says: str) -> list[Session]:
     """Sessions that differ in each field of a summary. The newest is not the best match."""
     return [
-        stored("past", Titled("A first title"), says=says, title="Renamed: 数据库 ✓", cwd="/work/alpha"),
-        live("open", says=f"{says} {says}", title="Still open", cwd="/work/beta gamma"),
+        stored("past", Titled("A first title"), says=says, title="Renamed: 数据库 ✓", cwd="/code/alpha"),
+        live("open", says=f"{says} {says}", title="Still open", cwd="/code/beta gamma"),
         stored("untitled", says=f"some more words before {says}", cwd=None),
         resumed("reopened", says=f"again {says}", title="Open again", cwd="/srv/项目"),
     ]
