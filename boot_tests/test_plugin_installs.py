@@ -6,9 +6,8 @@ import os
 import pytest
 
 from dsh_conformance.environment import host_programs, inherited, throwaway
-from dsh_conformance.harness.profile import SMALL_PROFILE
+from dsh_conformance.harness.profile import small_profile
 from dsh_conformance.harness.runtimes import find_runtime
-from dsh_conformance.subject.patch import QUERY_ROW, STORE_ROW
 from support import BIN, run, snapshot
 
 TOOLS = ["agent_session_list", "agent_session_read", "agent_session_search"]
@@ -26,8 +25,7 @@ class Profile:
         self.dsh = find_runtime(None, folder).executable
         self.folder = folder / "home" / ".dsh" / "profiles" / "mine"
         self.folder.mkdir(parents=True)
-        configs = {STORE_ROW: {"root": str(folder / "store")}, QUERY_ROW: {"path": ":memory:", "openAt": "never"}}
-        rows = [{"id": row, "name": f"@deepseek-ai/dsh-{row}", "config": configs.get(row, {})} for row in SMALL_PROFILE]
+        rows = small_profile(folder / "store")
         (self.folder / "print.mjs").write_text(PRINT_TOOLS)
         (self.folder / "cordis.patch.yml").write_text(
             json.dumps([{"insert": [*rows, {"id": "print", "name": "./print.mjs"}]}])

@@ -10,7 +10,7 @@ from support import check, commit_all, only, run, snapshot
 
 QUICK = only("package.entry-shipped", "engine.scan*")
 # It builds a sibling package, takes the result through node_modules, and uses git.
-BUILD = "cp ../../shared.js ../lib/built.js && cp ../../node_modules/@my/lib/built.js index.js && git config my.hook 1"
+BUILD = "cp ../../source.js ../lib/built.js && cp ../../node_modules/@my/lib/built.js index.js && git config my.hook 1"
 pytestmark = pytest.mark.usefixtures("npm")
 
 
@@ -41,7 +41,7 @@ def test_a_git_url_is_checked_at_its_tag(tmp_path):
 def test_a_monorepo_package_is_built_in_a_copy_that_sees_no_secret(tmp_path):
     repository = tmp_path / "repository"
     folder = Variant().build(repository / "packages" / "search")
-    (folder / "index.js").rename(repository / "shared.js")
+    (folder / "index.js").rename(repository / "source.js")
     (repository / "package.json").write_text('{"private": true, "workspaces": ["packages/*"]}')
     spy = 'node -e "process.exit(process.env.CALLER_TOKEN || !process.env.WANTED ? 1 : 0)"'
     with_manifest(folder, scripts={"prepack": f"{BUILD} && {spy}", "postinstall": spy})

@@ -19,11 +19,10 @@ from dsh_conformance.bench.sampling import HIT, LISTING, MISS, READING, Sample, 
 from dsh_conformance.bench.store import Store, new_store
 from dsh_conformance.environment import throwaway
 from dsh_conformance.harness.process import family, memory_of
-from dsh_conformance.harness.profile import SMALL_PROFILE, Setup
+from dsh_conformance.harness.profile import Setup, small_profile
 from dsh_conformance.harness.runtimes import find_runtime
 from dsh_conformance.scratch import scratch_folder
 from dsh_conformance.subject.config import Config
-from dsh_conformance.subject.patch import QUERY_ROW, STORE_ROW
 from dsh_conformance.subject.prepare import prepare
 from dsh_fixtures.lifelike import uniform
 
@@ -44,8 +43,7 @@ def bare_boot(scratch: Path) -> float:
     environment = throwaway(Path(mkdtemp(dir=scratch)))
     profile = Path(environment["DSH_HOME"], "profiles", "bare")
     profile.mkdir(parents=True)
-    configs = {STORE_ROW: {"root": str(profile / "store")}, QUERY_ROW: {"path": ":memory:", "openAt": "never"}}
-    rows = [{"id": row, "name": f"@deepseek-ai/dsh-{row}", "config": configs.get(row, {})} for row in SMALL_PROFILE]
+    rows = small_profile(profile / "store")
     (profile / "exit.mjs").write_text(EXIT_WHEN_READY)
     (profile / "package.json").write_text('{"dsh": {"profile": {"bundles": []}}}')
     (profile / "cordis.patch.yml").write_text(json.dumps([{"insert": [*rows, {"id": "exit", "name": "./exit.mjs"}]}]))

@@ -9,14 +9,14 @@ from dsh_conformance.errors import NoVerdict
 from dsh_conformance.harness import servers
 from dsh_conformance.harness.runtimes import Runtime, find_runtime
 from dsh_conformance.modes import MODES
-from dsh_conformance.options import Options
+from dsh_conformance.options import CONFIG_NAME, Options
 from dsh_conformance.report.record import Checked, Record, Result, unique
 from dsh_conformance.report.text import Cleaner
 from dsh_conformance.run.dispatch import Dispatch, Progress
 from dsh_conformance.run.messages import Context
 from dsh_conformance.run.plan import Plan
 from dsh_conformance.run.pool import Worker
-from dsh_conformance.subject.config import CONFIG_NAME, Config
+from dsh_conformance.subject.config import Config
 from dsh_conformance.subject.prepare import prepare
 from dsh_session_search.bundle import NAME, write_bundle
 

@@ -5,7 +5,7 @@ from pathlib import Path
 from dsh_conformance.contract.registry import Clause
 from dsh_conformance.errors import UsageError
 from dsh_conformance.modes import MODES
-from dsh_conformance.options import Options
+from dsh_conformance.options import CONFIG_NAME, Options
 from dsh_conformance.run.pool import start_workers
 from dsh_conformance.run.selection import modules_for, select
 from dsh_conformance.scratch import scratch_folder
@@ -37,7 +37,7 @@ def refuse_clashing_paths(options: Options) -> None:
         raise UsageError("--update-baseline needs --baseline FILE")
     subject = Path(options.subject or "")
     inputs = {
-        "--config": options.config or subject / "dsh-conform.toml",
+        "--config": options.config or subject / CONFIG_NAME,
         "--baseline": options.baseline,
         "SUBJECT": subject,
     }

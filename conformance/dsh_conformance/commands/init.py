@@ -13,9 +13,9 @@ from dsh_conformance.commands.progress import announce
 from dsh_conformance.errors import UsageError
 from dsh_conformance.files import write_text
 from dsh_conformance.harness.runtimes import WHEEL
+from dsh_conformance.options import CONFIG_NAME
 from dsh_conformance.report.text import URL_CREDENTIALS, visible
 from dsh_conformance.starter import Look, look_at
-from dsh_conformance.subject.config import CONFIG_NAME
 from dsh_conformance.subject.manifest import Manifest, read_manifest
 from dsh_conformance.subject.npm import PACK_SCRIPTS
 from dsh_conformance.templating import render_template

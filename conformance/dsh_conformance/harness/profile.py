@@ -76,13 +76,20 @@ class Home:
         return [str(path) for path in (self.store, self.indexes, projections, *modules, *native)]
 
 
+def small_profile(store: Path) -> list[Json]:
+    """Its rows, with the index off as on a stock install."""
+    configs = {STORE_ROW: {"root": str(store)}, QUERY_ROW: {"path": ":memory:", "openAt": "never"}}
+    rows: list[Json] = [{"id": row_id, "name": f"@deepseek-ai/dsh-{row_id}"} for row_id in SMALL_PROFILE]
+    return [row | {"config": configs[row["id"]]} if row["id"] in configs else row for row in rows]
+
+
 def write_profile(setup: Setup, home: Home, probe_config: Json, ports: Mapping[str, int]) -> None:
     home.workspace.mkdir(parents=True)
     modules = home.profile / "node_modules"
     shutil.copytree(Path(__file__).with_name("probe"), modules / PROBE)
     rows = [{"id": PROBE, "name": PROBE, "config": probe_config}]
     if not setup.stock_profile:
-        rows += [{"id": row_id, "name": f"@deepseek-ai/dsh-{row_id}"} for row_id in SMALL_PROFILE]
+        rows += small_profile(home.store)
     write_json(modules / PROBE / "patch.json", [{"insert": rows}])
     bundles = [*(STOCK_BUNDLES if setup.stock_profile else []), PROBE]
 

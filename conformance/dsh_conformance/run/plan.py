@@ -27,7 +27,7 @@ class Plan:
         if self.has_package:
             stages.append("package")
         places = [(stage, mode) for stage in stages for mode in (*self.modes, None) if (stage, mode) in wanted]
-        places.sort(key=lambda place: (stages.index(place[0]), place == ("main", "never")))
+        places.sort(key=lambda place: (stages.index(place[0]), place == ("main", "never")))  # The index costs more.
         if places and places[0][0] in ("turn", "no-service"):
             places.insert(0, ("main", next(iter(self.modes), None)))
         return [Lane(runtime=runtime, stage=stage, open_at=mode) for stage, mode in places]

@@ -9,8 +9,8 @@ from pydantic import Field, JsonValue, model_validator
 
 from dsh_conformance.files import Table, read_toml
 from dsh_conformance.modes import Mode
+from dsh_conformance.options import CONFIG_NAME
 
-CONFIG_NAME = "dsh-conform.toml"
 PLACEHOLDER = re.compile(r"\{([\w-]+)\.(host|port)\}")
 
 

@@ -9,7 +9,8 @@ from pathlib import Path
 from dsh_conformance.environment import passed_on
 from dsh_conformance.errors import UsageError
 from dsh_conformance.files import read_text
-from dsh_conformance.subject.config import CONFIG_NAME, Config, load_config
+from dsh_conformance.options import CONFIG_NAME
+from dsh_conformance.subject.config import Config, load_config
 from dsh_conformance.subject.manifest import HARNESS_PACKAGE, Manifest, read_manifest
 from dsh_conformance.subject.model import Subject
 from dsh_conformance.subject.npm import Npm
