@@ -39,7 +39,7 @@ def test_from_init_to_green(tmp_path, npm):
     stale = check(folder, *flags, *BASELINE)
     assert (stale.code, "it passes now" in stale.text) == (1, True)
     assert check(folder, *flags, *BASELINE, "--update-baseline").code == 0
-    assert tomllib.loads((folder / BASELINE[1]).read_text()) == {"version": 1, "subject": "dsh-session-search"}
+    assert tomllib.loads((folder / BASELINE[1]).read_text()) == {"version": 1, "subject": "example-session-search"}
     assert check(folder, "stock", *only("backend.titles"), *BASELINE, "--update-baseline").code == 2
 
 

@@ -66,21 +66,21 @@ def test_a_backend_beside_the_stock_row_is_told_the_fix(version, tmp_path):
 
 
 def test_a_pending_row_fails_closed_on_a_harness_that_then_refuses_to_run(tmp_path):
-    subject = Variant(edits=[["index.js", "['tools']", "['tools', 'sessionQuery']"]]).build(tmp_path / "subject")
+    subject = Variant().build(tmp_path / "subject")
     flags = only("boot.fails-closed", "boot.names-missing-service")
     gate = check(tmp_path, subject, "--no-pack", "--dsh", "0.1.2rc1", "--dsh", "0.1.5rc1", *flags)
     assert (gate.code, len(gate.results("pass"))) == (0, 4), gate
 
 
 def test_tools_that_exist_only_with_the_index_on_fail(tmp_path):
-    edits = [["index.js", "of child.tools)", "of ctx.sessionQuery.config.openAt === 'never' ? [] : child.tools)"]]
+    edits = [["index.js", "of toolsFor(", "of ctx.sessionQuery.config.openAt === 'never' ? [] : toolsFor("]]
     subject = Variant(edits=edits).build(tmp_path / "subject")
     gate = check(tmp_path, subject, "--no-pack", "--timeout", "3", *only("list.order"), "--open-at", "startup")
     assert (gate.code, gate.clauses("fail")) == (1, {"boot.all-tools"}), gate
 
 
 def test_a_subject_under_no_contract_gets_no_verdict_and_a_hint(tmp_path):
-    subject = Variant(edits=[["catalog.py", "    return tools", "    return []"]]).build(tmp_path / "subject")
+    subject = Variant(edits=[["index.js", "of toolsFor(config ?? {})", "of []"]]).build(tmp_path / "subject")
     gate = check(tmp_path, subject, "--no-pack", "--timeout", "3", "--open-at", "never")
     assert (gate.code, gate.record["verdict"]) == (3, "error"), gate
     assert "[any_tool]" in gate.text

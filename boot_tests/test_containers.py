@@ -70,7 +70,9 @@ def test_a_container_has_no_network_and_no_file_of_the_user(engine, tmp_path):
     look = f"[fs.existsSync({str(private)!r}), Object.keys(os.networkInterfaces())]"
     tell = f"console.error(JSON.stringify({look})); globalThis.process.exit(4)"
     imports = "import fs from 'node:fs'; import os from 'node:os'"
-    subject = Variant(edits=[["child.js", "const call = ++", f"{tell}; const call = ++"], ["child.js", "", imports]])
+    subject = Variant(
+        edits=[["sessions.js", "const matching", f"{tell}; const matching"], ["sessions.js", "", imports]]
+    )
     flags = [subject.build(tmp_path / "subject"), "--no-pack", *only("list.order"), "--container", PYTHON_IMAGE]
     gate = check(tmp_path, *flags, program=engine.gate, env=engine.env)
     assert gate.code == 1, gate

@@ -1,4 +1,4 @@
-"""No false accusation: the reference plugin, the stock backend and the legal oddities pass."""
+"""No false accusation: the reference and example plugins, the stock backend and the legal oddities pass."""
 
 import runpy
 from functools import reduce
@@ -29,10 +29,11 @@ def planned_for(*contracts):
 
 
 @pytest.mark.parametrize("version", VERSIONS)
-def test_reference_plugin_passes_strictly(version, tmp_path):
+@pytest.mark.parametrize("subject", [[], [HERE / "plugin", "--no-pack"]], ids=["reference", "example"])
+def test_plugin_passes_strictly(subject, version, tmp_path):
     # The two modes with an index differ only in when it opens, so one version is enough for both.
     modes = [] if version == VERSIONS[-1] else ENGINES
-    gate = check(tmp_path, "--strict", "--dsh", version, *modes)
+    gate = check(tmp_path, *subject, "--strict", "--dsh", version, *modes)
     assert gate.code == 0, gate
     assert gate.clauses("pass") >= planned_for("session-tools", "text-tool") - {"search.old-logs"}
     assert gate.record["open_at"] == (["never", "first-search"] if modes else ["never", "first-search", "startup"])

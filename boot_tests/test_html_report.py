@@ -26,7 +26,7 @@ USE_THE_PAGE = """<script>
 
 
 def test_the_page_filters_and_shows_markup_as_text(tmp_path, chromium):
-    fault = ["listing.py", "    folder = ", f"    raise ValueError({HOSTILE!r})\n    folder = "]
+    fault = ["sessions.js", "const matching", f"throw new Error({json.dumps(HOSTILE)}); const matching"]
     subject = Variant(edits=[fault]).build(tmp_path / "subject")
     check(
         tmp_path,
@@ -54,7 +54,7 @@ def test_the_page_filters_and_shows_markup_as_text(tmp_path, chromium):
     seen = json.loads(html.unescape(re.search(r"<body>(\{.*\})", dom, re.S)[1]))
 
     assert [seen[key] for key in ("atFirst", "withPasses", "place", "text")] == [2, 4, 2, 1]
-    assert (seen["title"], seen["images"]) == ("FAIL: dsh-session-search 0.1.0", 0)
+    assert (seen["title"], seen["images"]) == ("FAIL: example-session-search 1.0.0", 0)
     assert "</dd><img src=x" in seen["evidence"]
     assert "dsh-conform check" in seen["evidence"]
     assert seen["table"].split()[:7] == ["area", "never", "startup", "list", "0/1,", "1", "fail"]

@@ -26,11 +26,8 @@ def in_namespace(kind, preparation):
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM, signal.SIGKILL], ids=lambda ending: ending.name)
 def test_an_ended_gate_leaves_nothing(ending, tmp_path):
     (temporary := tmp_path / "tmp").mkdir()
-    spins = [
-        "index.js",
-        "  let child",
-        f"  process.getBuiltinModule('fs').writeFileSync({str(tmp_path / 'spinning')!r}, ''); for (;;);\n  let child",
-    ]
+    code = f"process.getBuiltinModule('fs').writeFileSync({str(tmp_path / 'spinning')!r}, ''); for (;;);"
+    spins = ["index.js", "apply(ctx, config) {", f"apply(ctx, config) {{ {code}"]
     subject = Variant(edits=[spins]).build(tmp_path / "subject")
     (record := tmp_path / "record.json").write_text('{"verdict": "pass"}')
     command = [GATE, "check", subject, "--no-pack", "--json", record, "--open-at", "never"]

@@ -65,7 +65,7 @@ def test_dependencies_are_installed_and_harness_peers_are_not(tmp_path):
 
 
 def test_a_development_copy_of_a_harness_package_is_left_out(tmp_path):
-    folder = Variant(edits=[["index.js", "", "import '@deepseek-ai/dsh-tools'"]]).build(tmp_path / "subject")
+    folder = Variant().build(tmp_path / "subject")
     copy = folder / "node_modules" / "@deepseek-ai" / "dsh-tools"
     copy.mkdir(parents=True)
     (copy / "index.js").write_text("throw new Error('the wrong copy')")
@@ -80,7 +80,7 @@ def test_a_failing_build_gives_no_verdict_and_its_output(tmp_path):
 
 
 def test_files_as_windows_saves_them_give_the_same_results(tmp_path):
-    patch = ["cordis.patch.yml", "textTool: true", "textTool: true, maxResults: !!js 1 + 2"]
+    patch = ["cordis.patch.yml", "", "      config: { maxResults: !!js 1 + 2 }"]
     folder = Variant(edits=[patch], config="# ours\n[options]\nmaxScan = 7").build(tmp_path / "subject")
     flags = ["--strict", *only("package.*", "limits.*default")]
     clean = check(tmp_path, folder, *flags)

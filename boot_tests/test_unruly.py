@@ -12,7 +12,7 @@ SPAWN = "process.getBuiltinModule('child_process').spawn"
 
 def misbehaving(code, when="definition.name === 'agent_session_list'"):
     """Runs `code` at the start of the chosen calls."""
-    call = "child.call(definition.name,"
+    call = "run(ctx.sessionQuery,"
     return Variant(edits=[["index.js", call, f"({when} ? (() => {{ {code} }})() : undefined) ?? {call}"]])
 
 
@@ -51,7 +51,8 @@ def test_a_call_that_brings_the_harness_down(code, told, timeout, tmp_path):
 
 @pytest.mark.parametrize("code", ["await new Promise(() => {})", "process.exit(0)"], ids=["hangs", "exits"])
 def test_trouble_in_apply_is_one_failure(code, tmp_path):
-    gate = gate_on(Variant(edits=[["index.js", "  let child", f"  {code}\n  let child"]]), tmp_path, *only("search.*"))
+    edit = ["index.js", "function apply(ctx, config) {", f"async function apply(ctx, config) {{ {code};"]
+    gate = gate_on(Variant(edits=[edit]), tmp_path, *only("search.*"))
     assert (gate.code, gate.clauses("fail", "error", "pass")) == (1, {"boot.activates"}), gate
     assert "during activation" in gate.text
 
