@@ -7,7 +7,6 @@ import sys
 import time
 from collections import defaultdict
 from collections.abc import Callable, Sequence
-from dataclasses import replace
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -15,7 +14,7 @@ from tempfile import mkdtemp
 
 import psutil
 
-from dsh_conformance.bench.sampling import HIT, LISTING, MISS, READING, Sample, sampler
+from dsh_conformance.bench.sampling import HIT, LISTING, MISS, READING, Measured, Sample, sampler
 from dsh_conformance.bench.store import Store, new_store
 from dsh_conformance.environment import throwaway
 from dsh_conformance.harness.process import family, memory_of
@@ -72,37 +71,37 @@ def gate(scratch: Path) -> None:
         print(f"dsh-conform {command}: {median(seconds):.2f} s = {median(seconds) / median(boots):.1f} boots{peak}")
 
 
-def subjects(scratch: Path) -> dict[str, Setup]:
+def subjects(scratch: Path) -> dict[str, Measured]:
     baselines = str(Path(__file__).with_name("baselines"))
     wanted = {"plugin": (None, Config())} | {
         scan: (baselines, Config(options={"scan": scan})) for scan in ("filterEvents", "observeSession")
     }
     runtime = find_runtime(None, scratch)
     return {
-        name: Setup(runtime, prepare(named, config, Path(mkdtemp(dir=scratch)), pack=False), scratch)
+        name: Measured.of(Setup(runtime, prepare(named, config, Path(mkdtemp(dir=scratch)), pack=False), scratch))
         for name, (named, config) in wanted.items()
     }
 
 
-def in_turns(setups: dict[str, Setup], store: Store, operation: str, rounds: int = ROUNDS) -> dict[str, Sample]:
+def in_turns(measured: dict[str, Measured], store: Store, operation: str, rounds: int = ROUNDS) -> dict[str, Sample]:
     """Each subject's median sample. A quick call is made twice and timed the second time, since V8 cools when idle."""
     samples = defaultdict(list)
     with contextlib.ExitStack() as stack:
-        samplers = {name: stack.enter_context(sampler(setup, store, 600)) for name, setup in setups.items()}
+        samplers = {name: stack.enter_context(sampler(subject, store, 600)) for name, subject in measured.items()}
         for number in range(rounds):
             for name in list(samplers)[:: -1 if number % 2 else 1]:
                 first = samplers[name].take(operation)
-                is_warm = first.seconds > SELF_WARMING_SECONDS and setups[name].open_at == "never"
+                is_warm = first.seconds > SELF_WARMING_SECONDS and measured[name].setup.open_at == "never"
                 samples[name].append(first if is_warm else samplers[name].take(operation))
-    return {name: sorted(samples[name], key=lambda sample: sample.seconds)[rounds // 2] for name in setups}
+    return {name: sorted(samples[name], key=lambda sample: sample.seconds)[rounds // 2] for name in measured}
 
 
 def plugin(scratch: Path) -> None:
-    setups = subjects(scratch)
-    fast = {name: setups[name] for name in ("plugin", "observeSession")}
-    usual = {name: setups[name] for name in ("plugin", "filterEvents")}
-    indexed = {name: replace(setup, open_at="first-search") for name, setup in usual.items()}
-    with new_store(setups["plugin"], partial(uniform, events=100, words=60)) as store:
+    measured = subjects(scratch)
+    fast = {name: measured[name] for name in ("plugin", "observeSession")}
+    usual = {name: measured[name] for name in ("plugin", "filterEvents")}
+    indexed = {name: subject.in_mode("first-search") for name, subject in usual.items()}
+    with new_store(measured["plugin"].setup, partial(uniform, events=100, words=60)) as store:
         for size in (200, 1000):
             list(store.grow_to(size))
             print(f"store of {size}:")
@@ -121,7 +120,7 @@ def plugin(scratch: Path) -> None:
 
 def growth(scratch: Path) -> None:
     """A missed scan and a read, with each dimension in turn at ten times its usual size."""
-    setup = subjects(scratch)["plugin"]
+    subject = subjects(scratch)["plugin"]
     shapes = {
         "usual": (200, 100, 60),
         "10x store": (2000, 100, 60),
@@ -129,9 +128,9 @@ def growth(scratch: Path) -> None:
         "10x event": (200, 100, 600),
     }
     for name, (size, events, words) in shapes.items():
-        with new_store(setup, partial(uniform, events=events, words=words)) as store:
+        with new_store(subject.setup, partial(uniform, events=events, words=words)) as store:
             list(store.grow_to(size))
-            scan, read = (in_turns({"plugin": setup}, store, operation, 3)["plugin"] for operation in (MISS, READING))
+            scan, read = (in_turns({"plugin": subject}, store, operation, 3)["plugin"] for operation in (MISS, READING))
         memory = f"peak {scan.peak_mib:.0f} MiB, of which Python {max(scan.children_mib, read.children_mib):.0f} MiB"
         print(f"{name}: scan {scan.seconds:.3f} s, read {read.seconds:.4f} s, {memory}")
 

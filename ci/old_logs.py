@@ -4,7 +4,6 @@ import base64
 import contextlib
 import json
 from dataclasses import asdict
-from pathlib import Path
 
 from dsh_conformance.drivers.rig import Rig
 from dsh_conformance.drivers.world import World
@@ -26,7 +25,7 @@ def written_by(version: str) -> OldLog:
             session, session_id = old_session(log_format), f"written-by-{version}"
             world.use_id(session.name, session_id)
             world.seed([session])
-            path = Path(rig.harness.ask("logPath", header=world.header(session.name)))
+            path = world.log_path(session.name)
             content = base64.b64encode(path.read_bytes()).decode()
             return OldLog(log_format, session_id, path.relative_to(rig.harness.home.store).as_posix(), content)
 

@@ -14,7 +14,7 @@ from typing import NoReturn
 from dsh_conformance import __version__
 from dsh_conformance.errors import GateError, NoVerdict
 from dsh_conformance.modes import MODES
-from dsh_conformance.options import DEFAULT_IMAGE, DEFAULT_TIMEOUT, Options
+from dsh_conformance.options import DEFAULT_IMAGE, DEFAULT_TIMEOUT
 from dsh_conformance.report.text import Cleaner, inert
 
 EXITS = "exit codes: 0 pass, 1 fail, 2 wrong usage or config, 3 no verdict (the gate could not check)"
@@ -170,7 +170,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    options = build_parser().parse_args(argv, Options())
+    options = build_parser().parse_args(argv)
     for number in ending_signals():
         if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
             signal.signal(number, interrupt)

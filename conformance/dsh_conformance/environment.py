@@ -8,6 +8,8 @@ from pathlib import Path
 from dsh_conformance.errors import UsageError
 from dsh_conformance.scratch import OWNER
 
+# Users' homes have spaces and other scripts in their paths.
+HOME = "my 主目录"
 # Windows cannot start a process without most of these.
 SYSTEM = ("SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT")
 
@@ -24,7 +26,7 @@ def passed_on(names: Iterable[str]) -> dict[str, str]:
 
 def throwaway(folder: Path) -> dict[str, str]:
     """An environment whose home and temporary folders lie in `folder`."""
-    home, temporary = folder / "home", folder / "tmp"
+    home, temporary = folder / HOME, folder / "tmp"
     home.mkdir(parents=True, exist_ok=True)
     temporary.mkdir(exist_ok=True)
     return {

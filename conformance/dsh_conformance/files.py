@@ -14,7 +14,7 @@ from dsh_conformance.errors import NoVerdict, UsageError
 LARGEST_FILE = 2**20
 
 
-class Table(BaseModel):
+class TomlTable(BaseModel):
     """A table of a TOML file that people edit."""
 
     model_config = ConfigDict(strict=True, extra="forbid", defer_build=True, use_attribute_docstrings=True)
@@ -29,7 +29,7 @@ class Table(BaseModel):
         return table
 
 
-AnyTable = TypeVar("AnyTable", bound=Table)
+AnyTable = TypeVar("AnyTable", bound=TomlTable)
 
 
 def read_text(path: Path) -> str:

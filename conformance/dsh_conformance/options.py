@@ -1,7 +1,8 @@
-"""What `dsh-conform check` was asked to do."""
+"""What `dsh-conform check` was asked to do, in the parts that belong together."""
 
-import argparse
 import shlex
+from collections.abc import Sequence
+from dataclasses import dataclass
 from pathlib import Path
 
 from dsh_conformance.modes import Mode
@@ -12,44 +13,46 @@ DEFAULT_IMAGE = "python:3.12-slim"
 VIEWS = ("json", "junit", "markdown", "html", "badge")
 
 
-class Options(argparse.Namespace):
+@dataclass(frozen=True)
+class Mounting:
+    """Which subject, and how it is installed and run."""
+
     subject: str | None
-    dsh: list[str]
-    open_at: list[Mode]
-    only: list[str]
-    strict: bool
-    allow_version: bool
-    no_pack: bool
     config: Path | None
-    baseline: Path | None
-    update_baseline: bool
-    annotate: bool
+    no_pack: bool
+    allow_version: bool
     container: str | None
-    jobs: int
-    seed: int
-    thorough: bool
     timeout: float
 
-    def outputs(self) -> dict[str, Path]:
-        return {view: path for view in VIEWS if (path := getattr(self, view))}
 
-    def replay(self, clause_id: str, dsh: str | None, open_at: str | None, strict: bool) -> str:
-        """The command that repeats one check of this run."""
-        values = {
-            "--only": clause_id,
-            "--open-at": open_at,
-            "--dsh": dsh,
-            "--config": self.config,
-            "--container": self.container,
-            "--seed": self.seed,
-            "--timeout": f"{self.timeout:g}" if self.timeout != DEFAULT_TIMEOUT else None,
-        }
-        switches = {
-            "--strict": strict,
-            "--allow-version": self.allow_version,
-            "--no-pack": self.no_pack,
-            "--thorough": self.thorough,
-        }
-        words = ["dsh-conform", "check", *([self.subject] if self.subject else [])]
-        words += [word for flag, value in values.items() if value for word in (flag, str(value))]
-        return shlex.join(words + [flag for flag, is_on in switches.items() if is_on])
+@dataclass(frozen=True)
+class Extent:
+    """How much is checked."""
+
+    dsh: Sequence[str]
+    open_at: Sequence[Mode]
+    only: Sequence[str]
+    strict: bool
+    thorough: bool
+    seed: int
+
+
+def command_line(mounting: Mounting, extent: Extent) -> str:
+    values = [
+        *(("--only", pattern) for pattern in extent.only),
+        *(("--open-at", mode) for mode in extent.open_at),
+        *(("--dsh", version) for version in extent.dsh),
+        ("--config", mounting.config),
+        ("--container", mounting.container),
+        ("--seed", extent.seed),
+        ("--timeout", f"{mounting.timeout:g}" if mounting.timeout != DEFAULT_TIMEOUT else None),
+    ]
+    switches = {
+        "--strict": extent.strict,
+        "--allow-version": mounting.allow_version,
+        "--no-pack": mounting.no_pack,
+        "--thorough": extent.thorough,
+    }
+    words = ["dsh-conform", "check", *([mounting.subject] if mounting.subject else [])]
+    words += [word for flag, value in values if value for word in (flag, str(value))]
+    return shlex.join(words + [flag for flag, is_on in switches.items() if is_on])

@@ -8,9 +8,13 @@ from pathlib import Path
 import pytest
 
 from dsh_conformance.contract.expect import expect
+from dsh_conformance.contract.survey import Survey
 from dsh_conformance.drivers.backend import Backend
 from dsh_conformance.drivers.rig import Rig
-from dsh_conformance.drivers.tools import Answer, Plugin
+from dsh_conformance.drivers.search_tool import SearchTool, search_tool
+from dsh_conformance.drivers.session_tools import Plugin
+from dsh_conformance.drivers.surveying import surveyed
+from dsh_conformance.drivers.tools import Answer
 from dsh_conformance.harness import servers
 from dsh_conformance.harness.harness import HarnessDown, Host
 from dsh_conformance.harness.profile import Setup
@@ -31,6 +35,7 @@ __all__ = [
     "Plugin",
     "Replied",
     "Said",
+    "SearchTool",
     "Settings",
     "Titled",
     "UsedTool",
@@ -68,7 +73,7 @@ def dsh_open_at(request: pytest.FixtureRequest) -> Mode:
 
 
 @pytest.fixture(scope="session")
-def _dsh_installed(dsh_settings: Settings) -> Iterator[tuple[Setup, Host]]:
+def _dsh_installed(dsh_settings: Settings) -> Iterator[tuple[Setup, Host, Survey]]:
     named = None if dsh_settings.subject is None else str(dsh_settings.subject)
     config = config_for(named, dsh_settings.config)
     with scratch_folder() as scratch, servers.running(config.servers, scratch) as addresses:
@@ -76,13 +81,16 @@ def _dsh_installed(dsh_settings: Settings) -> Iterator[tuple[Setup, Host]]:
         setup = Setup(
             find_runtime(dsh_settings.dsh, scratch), subject, scratch, allow_version=dsh_settings.allow_version
         )
-        yield setup, Host(dsh_settings.timeout, servers=addresses)
+        host = Host(dsh_settings.timeout, servers=addresses)
+        survey = surveyed(setup, host)
+        sidelined = survey.store_row if len(survey.roles) > 1 else None
+        yield replace(setup, profile=survey.profile, sidelined_store=sidelined), host, survey
 
 
 @pytest.fixture(scope="session")
-def _dsh_booted(_dsh_installed: tuple[Setup, Host], dsh_open_at: Mode) -> Iterator[Rig]:
-    setup, host = _dsh_installed
-    with contextlib.closing(Rig(replace(setup, open_at=dsh_open_at), host)) as rig:
+def _dsh_booted(_dsh_installed: tuple[Setup, Host, Survey], dsh_open_at: Mode) -> Iterator[Rig]:
+    setup, host, survey = _dsh_installed
+    with contextlib.closing(Rig(replace(setup, open_at=dsh_open_at), host, survey.tools)) as rig:
         yield rig
 
 
@@ -94,9 +102,13 @@ def _dsh_rig(_dsh_booted: Rig, request: pytest.FixtureRequest) -> Iterator[Rig]:
 
 
 @pytest.fixture
-def dsh_plugin(_dsh_rig: Rig) -> Plugin:
-    """A tool plugin in the real harness, with an empty store."""
-    plugin = Plugin(_dsh_rig)
+def dsh_plugin(_dsh_installed: tuple[Setup, Host, Survey], _dsh_rig: Rig) -> Plugin | SearchTool:
+    """A tool plugin in the real harness, with an empty store. `search` and `read` go through its own tools."""
+    surface = next(iter(_dsh_installed[2].surfaces), None)
+    plugin: Plugin | SearchTool = Plugin(_dsh_rig)
+    if surface and not surface.is_parsed:
+        plugin = search_tool(_dsh_rig, surface)
+        plugin.marks_sessions = not surface.shows_ids  # Where ids tell the hits, sessions stay as the test gave them.
     plugin.given()
     return plugin
 

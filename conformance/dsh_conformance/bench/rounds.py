@@ -3,14 +3,13 @@
 import contextlib
 import time
 from collections.abc import Callable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field, replace
+from dataclasses import dataclass, field
 
 from dsh_conformance.bench.results import Results
-from dsh_conformance.bench.sampling import HIT, LISTING, MISS, READING, Sampler, sampler
+from dsh_conformance.bench.sampling import HIT, LISTING, MISS, READING, Measured, Sampler, sampler
 from dsh_conformance.bench.store import Store
 from dsh_conformance.contract.expect import Violation
 from dsh_conformance.harness.harness import HarnessDown
-from dsh_conformance.harness.profile import Setup
 from dsh_conformance.modes import Mode
 from dsh_conformance.report.text import Cleaner
 
@@ -21,7 +20,7 @@ SHARE_FOR_REPEATS = 0.3
 
 @dataclass
 class Rounds:
-    setups: Mapping[str, Setup]
+    subjects: Mapping[str, Measured]
     store: Store
     results: Results
     cleaner: Cleaner
@@ -45,7 +44,7 @@ class Rounds:
         for cold_round in self._repeats(share / 2):
             for cold in (MISS, HIT):
                 with contextlib.ExitStack() as stack:
-                    samplers = {name: stack.enter_context(self._sampler(name, mode)) for name in self.setups}
+                    samplers = {name: stack.enter_context(self._sampler(name, mode)) for name in self.subjects}
                     self._take_turns(samplers, mode, cold, f"{cold}, cold", cold_round)
                     for warm in (MISS, HIT, LISTING, READING) if (cold_round, cold) == (0, MISS) else ():
                         for number in self._repeats(share / 4):
@@ -64,7 +63,7 @@ class Rounds:
         return max(self.budget / 10, LEAST_TIMEOUT)
 
     def _sampler(self, name: str, mode: Mode) -> contextlib.AbstractContextManager[Sampler]:
-        return sampler(replace(self.setups[name], open_at=mode), self.store, self._timeout)
+        return sampler(self.subjects[name].in_mode(mode), self.store, self._timeout)
 
     def _take_turns(self, samplers: dict[str, Sampler], mode: Mode, operation: str, label: str, number: int) -> None:
         for name in list(samplers)[:: -1 if number % 2 else 1]:

@@ -2,20 +2,27 @@
 
 import contextlib
 from collections.abc import Callable, Iterator
-from dataclasses import replace
+from dataclasses import dataclass, replace
+from typing import Self
 
 from pydantic import BaseModel
 
 from dsh_conformance.bench.store import Store
 from dsh_conformance.contract.expect import Violation, show
-from dsh_conformance.drivers.activation import LIST, READ
+from dsh_conformance.contract.surface import Surface
+from dsh_conformance.contract.survey import Survey
 from dsh_conformance.drivers.backend import Outcome, Query
 from dsh_conformance.drivers.rig import Rig
-from dsh_conformance.drivers.tools import Answer, Plugin
+from dsh_conformance.drivers.search_tool import SearchTool
+from dsh_conformance.drivers.surveying import surveyed
+from dsh_conformance.drivers.tools import Answer
+from dsh_conformance.drivers.world import USUAL_CALLER
 from dsh_conformance.errors import NoVerdict, UsageError
 from dsh_conformance.harness.harness import Host
 from dsh_conformance.harness.process import family, memory_of
 from dsh_conformance.harness.profile import Setup
+from dsh_conformance.modes import Mode
+from dsh_fixtures.corpus import CALLER
 from dsh_fixtures.lifelike import ABSENT, PLANTED, PLANTED_IN
 
 HIT, MISS, LISTING, READING = "search hit", "search miss", "list", "read"
@@ -32,33 +39,35 @@ class Sample(BaseModel):
 class Sampler:
     """An answer that is wrong is refused: it would be fast for nothing."""
 
-    def __init__(self, rig: Rig, store: Store) -> None:
+    def __init__(self, rig: Rig, survey: Survey, store: Store) -> None:
         self._rig = rig
         if problem := rig.activation.problem:
             raise NoVerdict(f"{rig.subject.manifest.name} is not active: {problem}")
-        contracts = rig.activation.contracts
-        if not contracts or "storage" in contracts:
-            raise UsageError(f"bench measures search plugins and backends, and {rig.subject.manifest.name} is neither")
+        surfaces = [surface for surface in survey.surfaces if surface.scope != "session"]
+        if survey.store_row or not (surfaces or survey.query_row):
+            name = rig.subject.manifest.name
+            raise UsageError(f"bench measures tools and backends that search past sessions, and {name} is neither")
         self._planted, self._newest = store.id_of(PLANTED_IN[0]), store.id_of(0)
-        self.operations = self._of_backend() if "backend" in contracts else self._of_plugin()
+        self._may_guess = bool(surfaces) and surfaces[0].matching == "ranked"
+        self.operations = self._of_tool(surfaces[0], store.folder_of(PLANTED_IN[0])) if surfaces else self._of_backend()
 
-    def _of_plugin(self) -> dict[str, Callable[[], Answer | Outcome]]:
-        plugin = Plugin(self._rig)
-        [(tool, hit), *_], [(_, miss), *_] = plugin.search_calls(PLANTED), plugin.search_calls(ABSENT)
-        searches: dict[str, Callable[[], Answer | Outcome]] = {
-            HIT: lambda: plugin.call(tool, **hit),
-            MISS: lambda: plugin.call(tool, **miss),
+    def _of_tool(self, surface: Surface, workspace: str | None) -> dict[str, Callable[[], Answer | Outcome]]:
+        tool = SearchTool(self._rig, replace(surface, arguments={}) if surface.is_parsed else surface)
+        tool.world.seat(replace(USUAL_CALLER, cwd=workspace))
+        self._rig.probe.remove(tool.world.log_path(CALLER).parent)  # The store is shared, and is to keep its size.
+        operations: dict[str, Callable[[], Answer | Outcome]] = {
+            HIT: lambda: tool.ask(PLANTED),
+            MISS: lambda: tool.ask(ABSENT),
         }
-        if "session-tools" not in self._rig.activation.contracts:
-            return searches
-        return searches | {
-            LISTING: lambda: plugin.call(LIST),
-            READING: lambda: plugin.call(READ, sessionId=self._planted),
-        }
+        if lister := surface.lister:
+            operations[LISTING] = lambda: tool.call(lister)
+        if surface.reader:
+            operations[READING] = lambda: tool.read(self._planted)
+        return operations
 
     def _of_backend(self) -> dict[str, Callable[[], Answer | Outcome]]:
         query = Query(self._rig)
-        self._rig.settle()
+        query.settle()
         reads: dict[str, Callable[[], Answer | Outcome]] = {
             LISTING: lambda: query.call("listSessions"),
             READING: lambda: query.call("filterEvents", self._planted, []),
@@ -73,8 +82,17 @@ class Sampler:
     def take(self, operation: str) -> Sample:
         answer = self.operations[operation]()
         text = answer.text if isinstance(answer, Answer) else show(answer.value)
-        signs = {HIT: (self._planted, "remember the"), MISS: (), LISTING: (self._newest,), READING: (self._planted,)}
-        is_right = any(sign in text for sign in signs[operation]) if signs[operation] else self._planted not in text
+        signs = {
+            HIT: (self._planted, "remember the"),
+            MISS: (),
+            LISTING: (self._newest,),
+            READING: (self._planted, "remember the"),
+        }
+        is_right = (
+            any(sign in text for sign in signs[operation])
+            if signs[operation]
+            else self._may_guess or self._planted not in text
+        )
         if answer.error or not is_right:
             raise Violation(operation, "the right answer", show(answer.error) if answer.error else text)
         children = memory_of(family(self._rig.harness.process.pid)[1:]) / 2**20
@@ -82,12 +100,29 @@ class Sampler:
             seconds=answer.seconds,
             listings=sum(call.is_listing for call in answer.calls),
             log_reads=sum(call.is_log_read for call in answer.calls),
-            peak_mib=self._rig.harness.ask("peakKibibytes") / 1024 + children,
+            peak_mib=self._rig.probe.peak_kibibytes() / 1024 + children,
             children_mib=children,
         )
 
 
+@dataclass(frozen=True)
+class Measured:
+    """A subject, and what it was found to be."""
+
+    setup: Setup
+    survey: Survey
+
+    @classmethod
+    def of(cls, setup: Setup) -> Self:
+        survey = surveyed(setup, Host())
+        return cls(replace(setup, profile=survey.profile), survey)
+
+    def in_mode(self, open_at: Mode) -> Self:
+        return replace(self, setup=replace(self.setup, open_at=open_at))
+
+
 @contextlib.contextmanager
-def sampler(setup: Setup, store: Store, timeout: float) -> Iterator[Sampler]:
-    with contextlib.closing(Rig(replace(setup, store=store.folder), Host(timeout))) as rig:
-        yield Sampler(rig, store)
+def sampler(subject: Measured, store: Store, timeout: float) -> Iterator[Sampler]:
+    setup = replace(subject.setup, store=store.folder)
+    with contextlib.closing(Rig(setup, Host(timeout), subject.survey.promised_tools)) as rig:
+        yield Sampler(rig, subject.survey, store)

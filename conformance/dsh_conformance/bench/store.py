@@ -24,6 +24,9 @@ class Store:
     def id_of(self, age: int) -> str:
         return self._world.id_of(self._session_aged(age).name)
 
+    def folder_of(self, age: int) -> str | None:
+        return self._session_aged(age).cwd
+
     def grow_to(self, size: int) -> Iterator[int]:
         """Yields the size after each batch."""
         while self.size < size:
@@ -36,6 +39,6 @@ class Store:
 
 @contextlib.contextmanager
 def new_store(like: Setup, session_aged: Callable[[int], Session]) -> Iterator[Store]:
-    setup = replace(like, subject=stock_subject(), open_at="never", stock_profile=False, allow_version=False)
+    setup = replace(like, subject=stock_subject(), open_at="never", profile="small", allow_version=False)
     with contextlib.closing(Rig(setup, Host(timeout=300))) as writer:
         yield Store(writer, session_aged)

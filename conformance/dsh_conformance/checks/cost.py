@@ -3,10 +3,10 @@ from collections import Counter
 from collections.abc import Iterator
 
 from dsh_conformance.checks import clause
+from dsh_conformance.contract.contracts import LIST, READ, SEARCH
 from dsh_conformance.contract.expect import NotApplicable, expect
-from dsh_conformance.drivers.activation import LIST, READ, SEARCH
-from dsh_conformance.drivers.rig import ServiceCall
-from dsh_conformance.drivers.tools import Plugin
+from dsh_conformance.drivers.session_tools import Plugin
+from dsh_conformance.harness.replies import ServiceCall
 from dsh_fixtures.corpus import stored
 from dsh_fixtures.named import many
 
@@ -59,7 +59,7 @@ def opened_until_quiet(plugin: Plugin) -> set[str | None]:
     opened: set[str | None] = set()
     for _ in range(100):
         time.sleep(0.03)
-        if not (calls := plugin.rig.take_calls()):
+        if not (calls := plugin.rig.probe.take_calls()):
             break
         opened |= {call.id for call in calls if call.is_log_read}
     return opened

@@ -1,10 +1,11 @@
 from collections.abc import Iterator
 
 from dsh_conformance.checks import clause
+from dsh_conformance.contract.contracts import LIST, READ
 from dsh_conformance.contract.expect import expect
 from dsh_conformance.contract.shapes import SearchResult
-from dsh_conformance.drivers.activation import LIST, READ
-from dsh_conformance.drivers.tools import Answer, Plugin
+from dsh_conformance.drivers.session_tools import Plugin
+from dsh_conformance.drivers.tools import Answer
 from dsh_conformance.harness.dialect import SEARCHES, SESSION_READS
 from dsh_fixtures.corpus import live, stored
 
@@ -100,17 +101,17 @@ def test_errors_carry_is_error(plugin: Plugin) -> None:
 def test_a_backend_without_search_is_scanned(plugin: Plugin) -> None:
     plugin.given(*CORPUS)
     plugin.faults.remove_search_methods()
-    plugin.rig.reconfigure()  # A plugin may look for the methods once, as it starts.
+    plugin.rig.rows.reconfigure()  # A plugin may look for the methods once, as it starts.
     expect_found(plugin, "scan")
     plugin.faults.clear()
-    plugin.rig.reconfigure()
+    plugin.rig.rows.reconfigure()
 
 
 @clause("engine.corrupt-index-reported")
 def test_a_corrupt_index_is_reported(plugin: Plugin) -> None:
     plugin.given(*CORPUS)
     index = plugin.rig.harness.home.indexes / "corrupt"
-    plugin.world.write_file(index, b"this is not a database, though it is long enough to be taken for one\n" * 20)
+    plugin.rig.probe.write_file(index, b"this is not a database, though it is long enough to be taken for one\n" * 20)
     plugin.rig.transcript.note("point the index at a file that is no database")
     plugin.restart_service(path=str(index))
     expect_reported_without_scan(plugin.try_search("nginx"))

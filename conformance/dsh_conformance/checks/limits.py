@@ -1,10 +1,13 @@
 from collections.abc import Callable
 
 from dsh_conformance.checks import clause
+from dsh_conformance.checks.support.planting import names
+from dsh_conformance.contract.contracts import LIST, READ, SEARCH
 from dsh_conformance.contract.expect import expect
 from dsh_conformance.contract.shapes import ListResult, ReadResult, SearchResult
-from dsh_conformance.drivers.activation import LIST, READ, SEARCH
-from dsh_conformance.drivers.tools import Answer, Plugin
+from dsh_conformance.drivers.search_tool import SearchTool
+from dsh_conformance.drivers.session_tools import Plugin
+from dsh_conformance.drivers.tools import Answer
 from dsh_fixtures.corpus import live, stored
 from dsh_fixtures.named import many
 
@@ -36,9 +39,20 @@ def events(answer: Answer) -> int:
 
 
 @clause("limits.search-limit")
-def test_search_limit(plugin: Plugin) -> None:
-    plugin.given(*many(52, "nginx"))
-    expect_range("limit", 50, lambda limit: plugin.try_search("nginx", limit=limit), hits)
+def test_search_limit(tool: SearchTool) -> None:
+    surface = tool.surface
+    kinds = (live if surface.finds_live else stored, stored)
+    corpus = [kinds[number % 2](f"s{number}", says="lemur") for number in range(7)]
+    tool.given(*corpus)
+    for session in corpus[-1:] if tool.time_left else ():
+        tool.expect_found("lemur", session.name, maybe=names(corpus))
+    for limit in (5, 1, 2, 6):  # An earlier call's limit must not stick.
+        if surface.lowest_limit <= limit <= (surface.highest_limit or limit):
+            found = tool.search("lemur", limit).ids
+            expect(len(found), f"the sessions found of 7, for `{surface.limit_argument}: {limit}`").equals(limit)
+    if surface.is_parsed:
+        tool.given(*many(52, "nginx"))
+        expect_range("limit", 50, lambda limit: tool.call(SEARCH, **surface.request("nginx", limit)), hits)
 
 
 @clause("limits.search-default")
@@ -78,27 +92,26 @@ def test_scanned_counts_the_sessions_opened(plugin: Plugin) -> None:
         answer = plugin.try_search(query, limit=limit, maxScan=most)
         opened = len({call.id for call in answer.calls if call.is_log_read})
         expect(opened, "the number of logs read").is_between(least, most)
-        # A scan that stops at its limit may have read a few logs ahead.
-        expect(scanned(answer), "`scanned`").is_between(least, opened)
+        # A scan that stops at its limit may have read a few logs ahead. The last session is the caller's, and is live.
+        expect(scanned(answer), "`scanned`").is_between(least, opened + (opened == 14))
 
 
 @clause("limits.truncated")
 def test_truncated_is_true_when_sessions_were_left(plugin: Plugin) -> None:
-    plugin.given(stored("oldest", says="nginx"), live("middle", says="lunch"), stored("newest", says="nginx"))
-    for query, most, truncated in (
-        ("absent", 2, True),
-        ("nginx", 2, True),
-        ("absent", 3, False),
-        ("nginx", 3, False),
-        ("absent", 4, False),
-    ):
-        expect(plugin.search(query, maxScan=most).truncated, "`truncated`").equals(truncated)
-    expect(
-        plugin.search("nginx", limit=2, maxScan=3).truncated, "`truncated` when the last session fills the limit"
-    ).equals(False)
     plugin.given()
     empty = plugin.search("nginx")
-    expect([empty.scanned, empty.truncated], "`scanned` and `truncated` in an empty store").equals([0, False])
+    callers = empty.scanned or 0  # A tool may leave its caller's session out.
+    expect([callers, empty.truncated], "`scanned` and `truncated` with no session but the caller's").is_one_of(
+        [[0, False], [1, False]]
+    )
+    plugin.world.add(
+        stored("oldest", says="nginx", created_at=1), live("middle", says="lunch"), stored("newest", says="nginx")
+    )
+    for query in ("absent", "nginx"):
+        for most, truncated in ((2 + callers, True), (3 + callers, False), (4 + callers, False)):
+            expect(plugin.search(query, maxScan=most).truncated, "`truncated`").equals(truncated)
+    filled = plugin.search("nginx", limit=2, maxScan=3 + callers)
+    expect(filled.truncated, "`truncated` when the last session fills the limit").equals(False)
 
 
 @clause("limits.index-ignores-max-scan")
@@ -137,12 +150,12 @@ def test_max_events_default(plugin: Plugin) -> None:
 @clause("limits.config-max-results")
 def test_config_max_results(plugin: Plugin) -> None:
     plugin.given(*many(52, "nginx"))
-    plugin.rig.reconfigure(maxResults=3)
+    plugin.rig.rows.reconfigure(maxResults=3)
     expect(hits(plugin.call(SEARCH, query="nginx", maxScan=200)), "the number of hits").equals(3)
     expect(hits(plugin.try_search("nginx", limit=5)), "the number of hits for `limit: 5`").equals(5)
     expect(listed(plugin.call(LIST)), "the number of sessions listed").equals(20)
     if (
-        plugin.rig.accepts_config(maxResults=80)
+        plugin.rig.rows.accepts_config(maxResults=80)
         and not (answer := plugin.call(SEARCH, query="nginx", maxScan=200)).error
     ):
         expect(hits(answer), "the number of hits").is_between(1, 50)
@@ -151,7 +164,7 @@ def test_config_max_results(plugin: Plugin) -> None:
 @clause("limits.config-max-scan")
 def test_config_max_scan(plugin: Plugin) -> None:
     plugin.given(*many(6, "lunch"))
-    plugin.rig.reconfigure(maxScan=3)
+    plugin.rig.rows.reconfigure(maxScan=3)
     expect(scanned(plugin.call(SEARCH, query="absent")), "`scanned`").equals(3)
     expect(scanned(plugin.call(SEARCH, query="absent", maxScan=5)), "`scanned` for `maxScan: 5`").equals(5)
 

@@ -1,10 +1,15 @@
 from dsh_conformance.checks import clause
-from dsh_conformance.checks.support.truth import before_and_after_changes, expect_true_summary, varied_sessions
+from dsh_conformance.checks.support.truth import (
+    before_and_after_changes,
+    expect_listed,
+    expect_true_summary,
+    varied_sessions,
+)
+from dsh_conformance.contract.contracts import LIST
 from dsh_conformance.contract.expect import expect, show
-from dsh_conformance.drivers.activation import LIST
-from dsh_conformance.drivers.tools import Plugin
+from dsh_conformance.drivers.session_tools import Plugin
 from dsh_fixtures.corpus import Said, fork, live, resumed, stored
-from dsh_fixtures.named import many
+from dsh_fixtures.named import LARGE_STORE, many
 
 
 @clause("list.live-and-stored")
@@ -24,9 +29,9 @@ def test_summaries_are_true(plugin: Plugin) -> None:
     plugin.given(*varied_sessions("hello"))
     for _ in before_and_after_changes(plugin):
         for arguments in ({}, {"sort": "oldest"}, {"cwd": "alpha"}):
-            sessions = plugin.list(**arguments).sessions
-            expect(sessions, "the sessions listed").satisfies(sessions, "some")
-            for summary in sessions:
+            listed = plugin.list(**arguments)
+            expect(listed.ids, "the sessions listed").satisfies(listed.ids, "some")
+            for summary in listed.sessions:
                 expect_true_summary(plugin, summary)
 
 
@@ -53,17 +58,17 @@ def test_cwd_is_a_substring(plugin: Plugin) -> None:
 @clause("list.limit-last")
 def test_filter_and_sort_come_before_the_limit(plugin: Plugin) -> None:
     rare = [stored(name, says="hello", cwd="/srv/rare") for name in ("first", "second", "third")]
-    plugin.given(*rare, *many(101, "hello"))
-    expect(plugin.list(cwd="rare", limit=2).ids, "the sessions listed").equals(["third", "second"])
-    expect(plugin.list(sort="oldest", limit=2).ids, "the sessions listed").equals(["first", "second"])
-    expect(plugin.list(cwd="project", sort="oldest", limit=1).ids, "the sessions listed").equals(["s000"])
+    plugin.given(*rare, *many(2 * LARGE_STORE + 10, "hello", cwd="/srv/common"))
+    expect(plugin.list(cwd="v/rare", limit=2).ids, "the sessions listed").equals(["third", "second"])
+    expect_listed(plugin.list(sort="oldest", limit=3), ["first", "second", "third"], 3)
+    expect(plugin.list(cwd="/srv/common", sort="oldest", limit=1).ids, "the sessions listed").equals(["s000"])
 
 
 @clause("list.total")
 def test_total_counts_after_the_filter(plugin: Plugin) -> None:
-    plugin.given(*many(4, "hello"), live("other", says="hello", cwd="/srv/rare"))
-    expect(plugin.list().total, "`total`").equals(5)
-    expect(plugin.list(cwd="project", limit=2).total, "`total`").is_one_of({2, 4})
+    plugin.given(*many(4, "hello", cwd="/srv/common"), live("other", says="hello", cwd="/srv/rare"))
+    expect(plugin.list().total, "`total`, with or without the caller's session").is_one_of({5, 6})
+    expect(plugin.list(cwd="/srv/common", limit=2).total, "`total`").is_one_of({2, 4})
     expect(plugin.list(cwd="absent").total, "`total`").equals(0)
 
 

@@ -7,7 +7,8 @@ from dsh_conformance.contract.expect import NotApplicable, expect, show
 from dsh_conformance.subject.manifest import HARNESS_PACKAGE
 from dsh_conformance.subject.model import Subject
 from dsh_conformance.subject.modules import entry_files, static_imports
-from dsh_conformance.subject.patch import Json, flatten, leaves
+from dsh_conformance.subject.patch import flatten, leaves
+from dsh_fixtures.values import Json
 
 ROW_KEYS = {"config", "disabled", "inject", "group", "isolate", "intercept"}
 

@@ -6,10 +6,12 @@ from dsh_conformance.checks.support.truth import (
     expect_true_total,
     varied_sessions,
 )
+from dsh_conformance.contract import signs
 from dsh_conformance.contract.expect import Violation, expect, show
-from dsh_conformance.drivers.activation import READ
-from dsh_conformance.drivers.tools import Plugin
-from dsh_fixtures.corpus import Replied, Said, UsedTool, fork, live, resumed, stored
+from dsh_conformance.drivers.search_tool import UNTITLED, SearchTool, names_of
+from dsh_conformance.drivers.session_tools import Plugin
+from dsh_conformance.drivers.tools import Answer
+from dsh_fixtures.corpus import Planned, Replied, Said, UsedTool, fork, live, resumed, stored
 from dsh_fixtures.named import every_kind
 
 LONGEST = 4000
@@ -88,14 +90,48 @@ def test_a_long_session_keeps_its_newest_events(plugin: Plugin) -> None:
     expect_true_total(plugin, read, "long")
 
 
+def texts_shown(tool: SearchTool, answer: Answer) -> list[str]:
+    return names_of([sign for sign in tool.signs_in(answer.text) if sign.kind == "text"])
+
+
+@clause("read.opens")
+def test_the_id_of_a_hit_opens_its_session(tool: SearchTool) -> None:
+    tool.marks_sessions = True
+    words = {"first": "badminton", "second": "croquet", "third": "lacrosse"}
+    tool.given(*(stored(name, Said(word), Replied(f"about {word}")) for name, word in words.items()))
+    for name in ("second", "first", "third"):
+        hits = tool.expect_found(words[name], name)
+        answer = tool.read(tool.printed_id(hits, name) or name)
+        tool.expect_no_error(answer)
+        expect(texts_shown(tool, answer), f"the sessions whose text a read of {name} shows").equals([name])
+
+
+@clause("read.scope")
+def test_a_read_keeps_to_the_scope(tool: SearchTool) -> None:
+    tool.marks_sessions = True
+    folders = {"here": tool.rig.harness.home.workspace} | tool.rig.harness.home.other_workspaces
+    tool.given(*(stored(name, says="hello", cwd=str(folder)) for name, folder in folders.items()))
+    for name in folders:
+        is_open = tool.surface.scope == "all" or (name == "here" and tool.surface.scope == "workspace")
+        shown = texts_shown(tool, tool.read(name))
+        expect(shown, f"the sessions whose text a read of {name} shows").equals([name] if is_open else [])
+
+
 @clause("read.unknown-id")
-def test_an_unknown_id_is_reported(plugin: Plugin) -> None:
-    plugin.given(stored("past", says="hello"), stored("deleted", says="hello"), stored("damaged", says="hello"))
-    plugin.read("deleted")
-    plugin.world.delete("deleted")
-    plugin.world.corrupt("damaged")
-    for name in ("unknown", "", plugin.world.id_of("past") + "x", "deleted", "damaged"):
-        plugin.call(READ, sessionId=name).expect_error("the answer")
+def test_an_unknown_id_is_reported(tool: SearchTool) -> None:
+    tool.given(*(stored(name, says="hello") for name in ("past", "deleted", "damaged")), stored(UNTITLED, Planned("x")))
+    known = " ".join(tool.read(name).text for name in ("deleted", UNTITLED))
+    tool.world.delete("deleted")
+    unknown = [tool.world.id_of("unknown"), "deleted"]
+    if tool.surface.is_parsed:
+        tool.world.corrupt("damaged")
+        for session_id in (*unknown, "", tool.world.id_of("past") + "x", "damaged"):
+            tool.read(session_id).expect_error("the answer")
+        return
+    for session_id in unknown:
+        answer = tool.read(session_id)
+        is_reported = answer.error or (signs.says_more(answer.text, known) and not texts_shown(tool, answer))
+        expect(answer.text, "the answer").satisfies(is_reported, "an error, or other words than for an empty session")
 
 
 @clause("read.whole-text")

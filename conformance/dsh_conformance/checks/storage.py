@@ -1,8 +1,7 @@
 from dsh_conformance.checks import clause
-from dsh_conformance.checks.support.service import expect_to_answer_as, expect_whole_log
+from dsh_conformance.checks.support.service import expect_whole_log
 from dsh_conformance.contract.expect import expect, show
 from dsh_conformance.drivers.backend import Outcome
-from dsh_conformance.drivers.rig import Rig
 from dsh_conformance.drivers.storage import Storage
 from dsh_fixtures.corpus import Replied, Said, UsedTool, fork, stored
 from dsh_fixtures.named import SEARCHABLE, every_kind
@@ -15,11 +14,6 @@ def expect_back(storage: Storage, name: str) -> None:
 def expect_typed_or_cached(outcome: Outcome, sign: str) -> None:
     if show(sign) not in show(outcome.value):
         outcome.expect_refusal("PERSISTENCE_FAILED")
-
-
-@clause("storage.answers")
-def test_the_subject_answers(rig: Rig) -> None:
-    expect_to_answer_as(rig, "sessionPersistence")
 
 
 @clause("storage.event-kinds")

@@ -2,15 +2,15 @@ import re
 from functools import partial
 
 from dsh_conformance.checks import clause
+from dsh_conformance.contract.contracts import NO_MATCH, TEXT_SEARCH
 from dsh_conformance.contract.expect import NotApplicable, expect
-from dsh_conformance.drivers.activation import TEXT_SEARCH, poll
 from dsh_conformance.drivers.faults import INJECTED
-from dsh_conformance.drivers.tools import Plugin
+from dsh_conformance.drivers.session_tools import Plugin
+from dsh_conformance.drivers.waiting import poll
 from dsh_fixtures.corpus import live, stored
 from dsh_fixtures.named import many
 
 MORE = "(more results available — refine your query)"
-NO_MATCH = "session_search: no matches found."
 
 
 def lines_for(plugin: Plugin, query: str, **arguments: object) -> list[str]:
@@ -41,7 +41,7 @@ def test_default_limit(plugin: Plugin) -> None:
     default = plugin.configured("maxResults", 20, 100)
     plugin.given(*many(max(default, 5) + 2, "nginx"))
     expect(count_hits(plugin), "the number of hits").equals(default)
-    plugin.rig.reconfigure(maxResults=3)
+    plugin.rig.rows.reconfigure(maxResults=3)
     expect(count_hits(plugin), "the number of hits").equals(3)
     expect(count_hits(plugin, limit=5), "the hits for `limit: 5`").equals(5)
 
@@ -103,7 +103,7 @@ def test_cancellation_reaches_the_backend(plugin: Plugin) -> None:
     if not plugin.faults.await_held(call):
         raise NotApplicable("the tool did not ask the index")
     plugin.faults.abort(call)
-    aborted = poll(lambda: all(held["aborted"] for held in plugin.faults.held()), plugin.rig.patience)
+    aborted = poll(lambda: all(held.aborted for held in plugin.faults.held()), plugin.rig.patience)
     plugin.faults.clear()
     plugin.finish(TEXT_SEARCH, call)
     expect(aborted, "`exec.signal.aborted` in searchSessions, after the abort").equals(True)

@@ -7,6 +7,7 @@ from rich.console import Console
 
 from dsh_conformance.bench.results import Results
 from dsh_conformance.bench.rounds import Rounds
+from dsh_conformance.bench.sampling import Measured
 from dsh_conformance.bench.store import new_store
 from dsh_conformance.bench.views import growth_plot, print_results
 from dsh_conformance.commands.progress import announce, progress_bar
@@ -39,7 +40,14 @@ def run(options: argparse.Namespace) -> int:
         ]
         modes = list(dict.fromkeys(options.open_at or ["never", "first-search"]))
         with new_store(first, lifelike) as store:
-            rounds = Rounds(setups, store, results, Cleaner(secrets, scratch), options.runs, options.budget)
+            rounds = Rounds(
+                {name: Measured.of(setup) for name, setup in setups.items()},
+                store,
+                results,
+                Cleaner(secrets, scratch),
+                options.runs,
+                options.budget,
+            )
             rounds.measure(sizes, modes, progress)
     if options.json:
         write_text(options.json, results.model_dump_json(indent=2) + "\n")

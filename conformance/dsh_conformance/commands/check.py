@@ -1,38 +1,83 @@
 """dsh-conform check."""
 
+import argparse
+from collections.abc import Sequence
+from dataclasses import fields
 from pathlib import Path
 
+from dsh_conformance.commands.progress import announce, progress_bar
 from dsh_conformance.contract.registry import Clause
 from dsh_conformance.errors import UsageError
-from dsh_conformance.modes import MODES
-from dsh_conformance.options import CONFIG_NAME, Options
-from dsh_conformance.run.pool import start_workers
+from dsh_conformance.modes import MODES, Mode
+from dsh_conformance.options import CONFIG_NAME, VIEWS, Extent, Mounting
+from dsh_conformance.run.pool import Worker, start_workers
 from dsh_conformance.run.selection import modules_for, select
 from dsh_conformance.scratch import scratch_folder
 
 
-def run(options: Options) -> int:
+def run(options: argparse.Namespace) -> int:
     selected = select(options.only)
     refuse_clashing_paths(options)
     with scratch_folder() as scratch:
         # The workers import pytest while this process imports the rest and installs the subject.
-        count = min(options.jobs, most_lanes(selected, options))
-        workers = start_workers(count, modules_for(selected), scratch)
+        workers = start_workers(
+            min(options.jobs, most_lanes(selected, options.open_at)), modules_for(selected), scratch
+        )
         try:
-            from dsh_conformance.commands.reporting import check_and_report
-
             return check_and_report(options, selected, scratch, workers)
         finally:
             for worker in workers:
                 worker.kill()
 
 
-def most_lanes(selected: list[Clause], options: Options) -> int:
-    claimed = options.open_at or MODES
+def check_and_report(
+    options: argparse.Namespace, selected: Sequence[Clause], scratch: Path, workers: Sequence[Worker]
+) -> int:
+    from dsh_conformance.environment import passed_on
+    from dsh_conformance.files import write_text
+    from dsh_conformance.report import baseline
+    from dsh_conformance.report.publishing import publish, render, update_baseline
+    from dsh_conformance.report.record import EXIT_CODES
+    from dsh_conformance.report.text import Cleaner
+    from dsh_conformance.run.gate import Run
+    from dsh_conformance.subject.prepare import config_for
+
+    if options.subject is None and Path("package.json").exists():
+        announce("With no SUBJECT, the reference plugin is checked. For this folder, run: dsh-conform check .")
+    config = config_for(options.subject, options.config)
+    cleaner = Cleaner(passed_on(config.pass_env).values(), scratch)
+    known = baseline.load(options.baseline, may_be_missing=options.update_baseline) if options.baseline else None
+    mounting = Mounting(**{field.name: getattr(options, field.name) for field in fields(Mounting)})
+    extent = Extent(**{field.name: getattr(options, field.name) for field in fields(Extent)})
+    gate = Run(mounting, extent, config, selected, scratch, cleaner)
+    # A gate that is killed cannot write its reports, and those of an earlier run must not pass for them.
+    for view, path in files_of(options).items():
+        if path.is_file():
+            write_text(path, render(view, gate.unfinished()))
+    with progress_bar() as progress:
+        record = gate.execute(workers, progress, announce)
+
+    if known:
+        baseline.require_same_subject(known, record, options.baseline)
+        coverage = baseline.Coverage(record, {clause.id for clause in selected}, narrowed=bool(options.open_at))
+        if options.update_baseline:
+            update_baseline(options.baseline, coverage, announce)
+            known = baseline.load(options.baseline, may_be_missing=True)
+        record = baseline.applied(known, coverage, cleaner)
+    publish(record, files_of(options), options.annotate)
+    return EXIT_CODES[record.verdict]
+
+
+def files_of(options: argparse.Namespace) -> dict[str, Path]:
+    return {view: path for view in VIEWS if (path := getattr(options, view))}
+
+
+def most_lanes(selected: Sequence[Clause], open_at: Sequence[Mode]) -> int:
+    claimed = open_at or MODES
     return len({(clause.stage, mode) for clause in selected for mode in clause.modes_among(claimed) or (None,)})
 
 
-def refuse_clashing_paths(options: Options) -> None:
+def refuse_clashing_paths(options: argparse.Namespace) -> None:
     if options.update_baseline and not options.baseline:
         raise UsageError("--update-baseline needs --baseline FILE")
     subject = Path(options.subject or "")
@@ -42,7 +87,7 @@ def refuse_clashing_paths(options: Options) -> None:
         "SUBJECT": subject,
     }
     taken = {path.resolve(): flag for flag, path in inputs.items() if path}
-    for view, path in options.outputs().items():
+    for view, path in files_of(options).items():
         if path.is_dir():
             raise UsageError(f"--{view} needs a file, and {path} is a folder")
         if (other := taken.setdefault(path.resolve(), f"--{view}")) != f"--{view}":

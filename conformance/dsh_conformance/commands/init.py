@@ -7,15 +7,13 @@ import re
 import shlex
 from pathlib import Path
 
-import tomlkit
-
+from dsh_conformance.commands.init_config import config_text, look_at
 from dsh_conformance.commands.progress import announce
 from dsh_conformance.errors import UsageError
 from dsh_conformance.files import write_text
 from dsh_conformance.harness.runtimes import WHEEL
 from dsh_conformance.options import CONFIG_NAME
 from dsh_conformance.report.text import URL_CREDENTIALS, visible
-from dsh_conformance.starter import Look, look_at
 from dsh_conformance.subject.manifest import Manifest, read_manifest
 from dsh_conformance.subject.npm import PACK_SCRIPTS
 from dsh_conformance.templating import render_template
@@ -45,7 +43,7 @@ def run(options: argparse.Namespace) -> int:
                 "The package has no patch, so the config mounts it as a bare module: its users must write that row too."
             )
         if look.problem:
-            announce(f"The subject did not start, so the config is a plain one: {visible(look.problem)}")
+            announce(f"The config is a plain one: {visible(look.problem)}")
     if is_free(workflow):
         source, revision = own_source(options.source)
         write(workflow, workflow_text(manifest, folder, root, source, revision))
@@ -80,13 +78,6 @@ def without_credentials(url: str) -> str:
     if (bare := URL_CREDENTIALS.sub("", url)) != url:
         announce("The workflow gets the URL without its credentials; give CI its own access to that repository.")
     return bare
-
-
-def config_text(manifest: Manifest, look: Look) -> str:
-    values = {"contracts": look.contracts, "row": look.row, "any_tool": look.any_tool}
-    return render_template(
-        "config.toml.jinja", name=manifest.name, toml=lambda text: tomlkit.string(text).as_string(), **values
-    )
 
 
 def workflow_text(manifest: Manifest, folder: Path, root: Path, source: str | None, revision: str) -> str:

@@ -4,9 +4,10 @@ from typing import Any
 
 from dsh_conformance.contract.oracle import is_substring
 from dsh_fixtures.corpus import Session
-from dsh_fixtures.logs import Record
+from dsh_fixtures.logs import EventFacts
+from dsh_fixtures.values import Json
 
-Filter = dict[str, Any]
+Filter = Json
 
 
 def one_of(kind: str, *values: object) -> Filter:
@@ -34,7 +35,7 @@ def session_passes(session: Session, filters: list[Filter]) -> bool:
     return all(any(admits(rule, value) for value in fields[rule["kind"]]) for rule in filters)
 
 
-def event_passes(event: Record, filters: list[Filter]) -> bool:
+def event_passes(event: EventFacts, filters: list[Filter]) -> bool:
     return all(
         is_substring(rule["text"], event.text) if rule["kind"] == "text" else admits(rule, getattr(event, rule["kind"]))
         for rule in filters

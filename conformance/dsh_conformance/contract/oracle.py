@@ -6,11 +6,12 @@ what every legal index must find, and what any may.
 
 import unicodedata
 from collections.abc import Callable, Iterable
+from dataclasses import astuple
 from functools import lru_cache
 from itertools import groupby
 
-from dsh_fixtures.corpus import Session
-from dsh_fixtures.logs import WHITESPACE, Log, Record
+from dsh_fixtures.corpus import Session, UsedTool
+from dsh_fixtures.logs import WHITESPACE, EventFacts, Log
 
 Matcher = Callable[[str, str], bool]
 UNSEGMENTED_SCRIPTS = ("CJK", "HIRAGANA", "KATAKANA", "HANGUL", "THAI", "LAO", "KHMER", "MYANMAR", "TIBETAN")
@@ -57,7 +58,7 @@ def has_words_in_order(query: str, text: str) -> bool:
 
 
 @lru_cache(maxsize=64)
-def documents_of(session: Session) -> list[Record]:
+def documents_of(session: Session) -> list[EventFacts]:
     return Log(session).documents
 
 
@@ -67,6 +68,13 @@ def matching_events(session: Session, query: str, matches: Matcher) -> list[int]
 
 def matching(sessions: Iterable[Session], query: str, matches: Matcher) -> list[str]:
     return [session.name for session in sessions if matching_events(session, query, matches)]
+
+
+def mentions(session: Session, word: str) -> int:
+    """At most how many events a tool may match the word in, if it searches titles and reasoning too."""
+    bare = " ".join(words_of(word))
+    texts = [(" ".join(words_of(" ".join(astuple(entry)))), entry) for entry in session.entries]
+    return sum(3 if isinstance(entry, UsedTool) else 1 for text, entry in texts if bare in text)
 
 
 def newest_first(sessions: Iterable[Session]) -> list[Session]:

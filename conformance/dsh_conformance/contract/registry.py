@@ -6,15 +6,16 @@ from functools import cache
 from pathlib import Path
 from typing import Literal, NamedTuple
 
-from dsh_conformance.modes import MODES, Mode
+from dsh_conformance.contract.contracts import CONTRACTS
+from dsh_conformance.modes import MODES, ContractName, Mode
 
 AREAS = (
     *("package", "boot", "engine", "search", "limits", "list", "read", "turn", "cost"),
     *("text-tool", "any-tool", "backend", "storage"),
 )
 Level = Literal["must", "should"]
-# Each stage has a harness of its own: none, the subject as users mount it, one with no sessionQuery, the stock profile.
-Stage = Literal["package", "main", "no-service", "turn"]
+# Each stage has a harness of its own: the least that the subject needs, a shipped one, one with no sessionQuery, none.
+Stage = Literal["main", "turn", "no-service", "package"]
 
 ACTIVATES = "boot.activates"
 STAYS_UP = "boot.stays-up"
@@ -28,19 +29,27 @@ class Clause(NamedTuple):
     why: str
     fix: str
     source: str
-    contracts: list[str]  # It applies to a subject with any of these; none listed means every subject.
+    needs: list[str]  # It applies to each role that has all these traits; see contracts.py.
+    only_should_for: Sequence[ContractName] = ()  # The contracts under which a must is a should.
     stage: Stage = "main"
     modes: Literal["all", "scan", "index", "first-search", "startup", "each-engine"] = "all"
     wiring: bool = False  # If it fails, no other check would mean anything.
     disruptive: bool = False  # It restarts a service, which a faulty subject may not survive, so it runs last.
     inherited: bool = False  # It checks a read that a backend may inherit from the harness.
-    needs_open_at: bool = False
-    needs_scan: bool = False  # It takes the index away, which a subject that does not claim `never` need not survive.
     generated: bool = False
 
     @property
     def area(self) -> str:
         return self.id.partition(".")[0]
+
+    @property
+    def contracts(self) -> list[ContractName]:
+        """Those under which it may apply. None for a clause about every subject."""
+        possible = [name for name, contract in CONTRACTS.items() if set(self.needs) <= contract.possible_traits]
+        return possible if self.needs else []
+
+    def level_under(self, contract: ContractName) -> Level:
+        return "should" if contract in self.only_should_for else self.level
 
     @property
     def open_at(self) -> list[Mode]:

@@ -1,5 +1,6 @@
 """The shapes of answers. Types are strict; extra fields are always legal."""
 
+from collections.abc import Sequence
 from datetime import UTC, datetime
 from typing import Annotated, Any, Literal, Self, TypeVar
 
@@ -8,6 +9,7 @@ from pydantic.alias_generators import to_camel
 
 from dsh_conformance.contract.expect import Violation, show
 from dsh_conformance.files import describe_invalid
+from dsh_fixtures.corpus import CALLER
 
 
 def milliseconds(time: str | int) -> int:
@@ -62,6 +64,11 @@ class Summary(Shape):
     persisted: bool
 
 
+def ids_of(sessions: Sequence[Summary]) -> list[str]:
+    """Without the caller's own session, which a tool may show or leave out."""
+    return [session.session_id for session in sessions if session.session_id != CALLER]
+
+
 class Hit(Summary):
     snippet: str
 
@@ -82,7 +89,7 @@ class SearchResult(Shape):
 
     @property
     def ids(self) -> list[str]:
-        return [hit.session_id for hit in self.sessions]
+        return ids_of(self.sessions)
 
 
 class ListResult(Shape):
@@ -91,7 +98,7 @@ class ListResult(Shape):
 
     @property
     def ids(self) -> list[str]:
-        return [session.session_id for session in self.sessions]
+        return ids_of(self.sessions)
 
 
 class ReadEvent(Shape):

@@ -8,10 +8,11 @@ from typing import Any
 from dsh_conformance.contract.expect import NotApplicable, Violation, expect, show
 from dsh_conformance.contract.shapes import EventHit, EventPage, SessionHit, SessionPage, parse, published
 from dsh_conformance.drivers.driver import Driver
-from dsh_conformance.drivers.rig import Rig, ServiceCall
-from dsh_conformance.harness.channel import Json
-from dsh_conformance.harness.harness import Ticket
+from dsh_conformance.drivers.rig import Rig
+from dsh_conformance.harness.probe import Pending
+from dsh_conformance.harness.replies import CallReply, ServiceCall
 from dsh_fixtures.corpus import Session
+from dsh_fixtures.values import Json
 
 SIGNAL = {"$signal": True}
 EXEC = {"signal": SIGNAL}
@@ -52,21 +53,24 @@ class Query(Driver):
 
     def call(self, method: str, *arguments: object, aborted: bool = False, scribble: str | None = None) -> Outcome:
         outcome = self.finish(method, self.start(method, *arguments, aborted=aborted, scribble=scribble))
-        self.rig.note_writes(outcome.calls)
+        self.rig.calls.note_use(outcome.calls)
         return outcome
 
-    def start(self, method: str, *arguments: object, aborted: bool = False, scribble: str | None = None) -> Ticket:
-        request = {"method": method, "args": self._with_ids(list(arguments)), "aborted": aborted, "scribble": scribble}
+    def start(
+        self, method: str, *arguments: object, aborted: bool = False, scribble: str | None = None
+    ) -> Pending[CallReply]:
+        probe, sent = self.rig.probe, self._with_ids(list(arguments))
         listed = ", ".join(map(show, arguments)).replace(show(SIGNAL), "abortedSignal" if aborted else "signal")
         afterwards = f", whose {scribble} the caller then overwrites" if scribble else ""
-        return self.rig.start_call(method, "query", request, f"sessionQuery.{method}({listed}){afterwards}")
+        label = f"sessionQuery.{method}({listed}){afterwards}"
+        return self.rig.calls.start(method, lambda: probe.start_query(method, sent, label, aborted, scribble))
 
-    def finish(self, method: str, ticket: Ticket) -> Outcome:
-        reply = self.rig.finish_call(method, ticket)
-        if "unsendable" in reply:
-            raise Violation("the answer", "plain data", f"a value that JSON cannot hold ({reply['unsendable']})")
-        calls = [ServiceCall(**call) for call in reply["calls"]]
-        outcome = Outcome(self.world.named(reply.get("value")), reply.get("error"), calls, reply["seconds"])
+    def finish(self, method: str, pending: Pending[CallReply]) -> Outcome:
+        reply = self.rig.calls.finish(method, self.rig.probe, pending)
+        if reply.unsendable:
+            raise Violation("the answer", "plain data", f"a value that JSON cannot hold ({reply.unsendable})")
+        error = reply.error.model_dump(exclude={"stack"}, exclude_none=True) if reply.error else None
+        outcome = Outcome(self.world.named(reply.value), error, reply.calls, reply.seconds)
         self.rig.transcript.answer = show(outcome.error or outcome.value)
         return outcome
 
@@ -126,9 +130,9 @@ class Backend(Query):
 
     def __init__(self, rig: Rig) -> None:
         super().__init__(rig)
-        self._row: str = rig.activation.state["providers"]["sessionQuery"]
+        self._row = rig.rows.provider_of("sessionQuery")
         self._index_key = "path" if rig.subject.is_stock else rig.subject.config.index_key
-        self._has_index_path = self._index_key in (rig.row(self._row).get("config") or {})
+        self._has_index_path = self._index_key in rig.rows.config_at_boot(self._row)
         self.index_folder = rig.harness.home.indexes / "check"
         self._index = self.index_folder / "index"
 
@@ -144,20 +148,20 @@ class Backend(Query):
 
     def prepare(self, *sessions: Session) -> None:
         """Like `given`, but leaves the backend stopped."""
-        self.rig.stop_rows(self._row)
-        self.rig.harness.ask("remove", path=str(self.index_folder))
+        self.rig.rows.stop(self._row)
+        self.rig.probe.remove(self.index_folder)
         self.world.clear()
         self.world.seed(sessions)
-        self.rig.take_calls()
+        self.rig.probe.take_calls()
 
     def stop(self) -> None:
         self.rig.transcript.note("stop the backend")
-        self.rig.stop_rows(self._row)
+        self.rig.rows.stop(self._row)
 
     def try_start(self) -> list[str]:
         """Returns the errors that kept it from starting."""
-        errors = self.rig.restart_rows(self._row, **{self._index_key: str(self._index)} if self._has_index_path else {})
-        self.rig.settle()
+        errors = self.rig.rows.restart(self._row, **{self._index_key: str(self._index)} if self._has_index_path else {})
+        self.settle()
         return errors
 
     def start_up(self) -> None:

@@ -1,65 +1,42 @@
 """One subject in one harness, shared by a run of checks and put back in order between them."""
 
 import contextlib
-import time
-from collections.abc import Collection, Iterable
-from dataclasses import dataclass, replace
+from collections.abc import Collection
+from dataclasses import replace
 from functools import cached_property
-from typing import Any
+from pathlib import Path
 
-from dsh_conformance.contract.expect import Violation, expect, show
-from dsh_conformance.drivers.activation import ACTIVE, Activation, activate, patience_of, poll
+from dsh_conformance.contract.expect import Violation
+from dsh_conformance.drivers.activation import Activation
+from dsh_conformance.drivers.booting import PROFILES, activate
+from dsh_conformance.drivers.calls import Calls, NotRun
+from dsh_conformance.drivers.rows import Rows
 from dsh_conformance.drivers.transcript import Transcript
+from dsh_conformance.drivers.waiting import patience_of
 from dsh_conformance.errors import NoVerdict
-from dsh_conformance.harness.channel import Json
-from dsh_conformance.harness.dialect import STORE_LISTINGS, STORE_READS, STORE_WRITES, Dialect
-from dsh_conformance.harness.harness import Harness, HarnessDown, Host, Ticket
+from dsh_conformance.harness.dialect import Dialect
+from dsh_conformance.harness.harness import Harness, HarnessDown, Host
+from dsh_conformance.harness.probe import Probe
 from dsh_conformance.harness.profile import Setup
 from dsh_conformance.modes import Mode
 from dsh_conformance.subject.model import Subject
-from dsh_conformance.subject.patch import QUERY_ROW, changed
-
-RELOAD = "a reload"
-
-
-class NotRun(Exception):
-    """The check needs a call that is known to hang."""
-
-
-@dataclass(frozen=True)
-class ServiceCall:
-    service: str
-    method: str
-    id: str | None = None
-    access: str | None = None
-
-    @property
-    def is_listing(self) -> bool:
-        return self.method in STORE_LISTINGS
-
-    @property
-    def is_log_read(self) -> bool:
-        return self.method in STORE_READS and not self.is_write
-
-    @property
-    def is_write(self) -> bool:
-        return self.service == "sessions" or self.method in STORE_WRITES or self.access == "write"
+from dsh_conformance.subject.patch import QUERY_ROW
+from dsh_fixtures.values import Json
 
 
 class Rig:
-    def __init__(self, setup: Setup, host: Host) -> None:
-        wants_stock = setup.subject is not None and setup.subject.config.profile == "stock"
-        self.setup = replace(setup, stock_profile=setup.stock_profile or wants_stock)
+    """It boots when it is first used. `tools` are those that a survey has found; without any, it waits for some."""
+
+    def __init__(self, setup: Setup, host: Host, tools: Collection[str] | None = None) -> None:
+        least = setup.subject.config.profile if setup.subject else setup.profile
+        self.setup = replace(setup, profile=max(setup.profile, least, key=PROFILES.index))
         self.host = host
         self.patience = patience_of(host)
-        self.transcript = Transcript()
-        self.label = ""
-        self.in_flight: str | None = None
-        self.answered: set[str] = set()
-        self.hanging: Collection[str] = ()
-        self.writes: list[str] = []  # Each change to a session that a call has made, over all checks.
-        self._activation: Activation | None = None
-        self._changed_rows: set[str] = set()
+        self.calls = Calls()
+        self.label, self.corpora = "", 0  # Together they make the ids of each corpus new.
+        self.usual_caller: Json | None = None  # The header of a calling agent that the next corpus can keep.
+        self._tools = tools
+        self._booted: tuple[Activation, Rows] | None = None
         self._is_spent = self._is_at_risk = False
 
     @property
@@ -68,52 +45,72 @@ class Rig:
         return self.setup.subject
 
     @property
+    def transcript(self) -> Transcript:
+        return self.calls.transcript
+
+    @property
     def activation(self) -> Activation:
-        if self._activation is None:
-            self._activation = activate(self.setup, self.host)
-            self.setup = replace(self.setup, stock_profile=self._activation.harness.setup.stock_profile)
-        return self._activation
+        return self._boot()[0]
+
+    @property
+    def rows(self) -> Rows:
+        return self._boot()[1]
 
     @property
     def harness(self) -> Harness:
         """The running harness, with the subject active in it."""
-        activation = self.activation
-        if activation.problem:
-            profile = "the stock profile" if self.setup.stock_profile else "a new process"
-            raise Violation(f"the subject on {profile}", "it to be active", activation.problem)
-        return activation.harness
+        if problem := self.activation.problem:
+            where = "a new process" if self.setup.profile == "small" else f"the {self.setup.profile} profile"
+            raise Violation(f"the subject on {where}", "it to be active", problem)
+        return self.activation.harness
+
+    @property
+    def probe(self) -> Probe:
+        return self.harness.probe
 
     @cached_property
     def dialect(self) -> Dialect:
-        abilities = self.harness.ask("abilities")
-        return Dialect(abilities["logFormat"], abilities["hasHandles"])
+        return self.probe.dialect()
 
     @property
     def is_up(self) -> bool:
-        return self._activation is not None and self._activation.harness.is_up
+        return self._booted is not None and self.activation.harness.is_up
+
+    def adopt_survey(self, tools: Collection[str], open_at: Mode | None) -> None:
+        """Lets the harness that was surveyed serve checks too."""
+        self._tools, self.setup = tools, replace(self.setup, open_at=open_at)
+        if self._booted:
+            self.rows.tools = sorted(tools)
 
     def begin(self, label: str) -> None:
-        self.label, self.transcript, self.in_flight, self._is_at_risk = label, Transcript(), None, False
+        self.label, self.corpora, self._is_at_risk = label, 0, False
+        self.calls.transcript, self.calls.in_flight = Transcript(), None
+        if self._booted:
+            self.rows.were_touched = False
 
     def end(self, passed: bool) -> None:
         """Undoes what the check did to the harness. Where that is in doubt, the next check gets a new one."""
-        activation = self._activation
-        if activation is None or activation.problem:
+        if self._booted is None or self.activation.problem:
             return
-        if activation.harness.is_up and not self._is_spent and (passed or not self._is_at_risk):
-            activation.harness.ask("clearFaults")
-            if not self._changed_rows or self._restore_rows():
+        rows = self.rows
+        # A backend is started anew for each corpus, so nothing that it suffers outlasts a check.
+        is_at_risk = self._is_at_risk or (rows.were_touched and rows.tools)
+        if self.is_up and not (self._is_spent or rows.lost_tools) and (passed or not is_at_risk):
+            self.probe.clear_faults()
+            if rows.changed:
+                self.empty_store()
+            if not rows.changed or rows.restore():
                 return
         self.close()
 
     def change_mode(self, open_at: Mode | None) -> None:
         """In the running harness if the subject takes that well, else in the next."""
         self.setup = replace(self.setup, open_at=open_at)
-        if self.is_up and not self.activation.problem:
-            row = self.row(QUERY_ROW)
-            row["config"] = changed(row["config"], {"openAt": open_at})
+        if self.is_up and not self.activation.problem and not self.activation.stands_for("sessionQuery"):
             with contextlib.suppress(HarnessDown, NotRun, NoVerdict):
-                if not self.restart_rows(QUERY_ROW) and self.await_tools():
+                self.empty_store()
+                if not self.rows.restart(QUERY_ROW, openAt=open_at) and self.rows.await_tools():
+                    self.rows.keep_changes()
                     return
         self.close()
 
@@ -126,128 +123,41 @@ class Rig:
         self._is_at_risk = True
 
     def close(self) -> None:
-        if self._activation:
-            self._activation.harness.close()
-        self._activation, self._changed_rows, self._is_spent = None, set(), False
+        if self._booted:
+            self.activation.harness.close()
+        self._booted, self.usual_caller, self._is_spent = None, None, False
 
-    def start_call(self, name: str, operation: str, arguments: Json, shown: str) -> Ticket:
-        self._require_responsive(name)
-        self.transcript.note_call(shown)
-        self.in_flight = name
-        return self.harness.send(operation, arguments, shown)
-
-    def finish_call(self, name: str, ticket: Ticket) -> Any:
-        self.in_flight = name
-        if name != RELOAD:
-            self.transcript.call = ticket.label
-        reply = self.harness.wait(ticket)
-        self.in_flight = None
-        self.answered.add(name)
-        return reply
-
-    def take_calls(self) -> list[ServiceCall]:
-        """The calls to the harness's services since this was last asked."""
-        return [ServiceCall(**call) for call in self.harness.ask("takeCalls")]
-
-    def note_writes(self, calls: Iterable[ServiceCall]) -> None:
-        self.writes += [f"{call.method} during {self.transcript.call}" for call in calls if call.is_write]
-
-    def row(self, row_id: str) -> Json:
-        """A row as it was at boot."""
-        rows: list[Json] = self.activation.state["rows"]
-        return next(row for row in rows if row["id"] == row_id)
-
-    @property
-    def subject_rows(self) -> list[str]:
-        return [row["id"] for row in self.activation.rows if not row["disabled"]]
-
-    @property
-    def own_rows(self) -> list[str]:
-        """The subject's rows that load its own code."""
-        others = {row.get("id") for row in self.subject.rows if not self.subject.is_own(row)}
-        return [row_id for row_id in self.subject_rows if row_id not in others] or self.subject_rows
-
-    def config_of(self, row_ids: Iterable[str]) -> Json:
-        """The rows' configs in one, with `!!js` evaluated."""
-        configs = (self.harness.ask("evaluatedConfig", id=row_id) for row_id in row_ids)
-        return {key: value for config in configs if isinstance(config, dict) for key, value in config.items()}
-
-    def stop_rows(self, *row_ids: str) -> None:
-        self._set_rows([{"id": row_id, "disabled": True} for row_id in row_ids])
-
-    def restart_rows(self, *row_ids: str, **changes: object) -> list[str]:
-        """Starts the rows anew, with `changes` to their config. Returns the errors of those that did not start."""
-        configs = {row_id: self.row(row_id).get("config") for row_id in row_ids}
-        rows = [
-            {"id": key, "config": changed(config or {}, changes) if changes else config}
-            for key, config in configs.items()
-        ]
-        errors = self._set_rows(rows)
-        if not changes:
-            self._changed_rows -= {row_id for row_id in row_ids if not self.row(row_id)["disabled"]}
-        states = [row for row in self.harness.ask("state")["rows"] if row["id"] in row_ids]
-        return errors or [
-            row.get("error") or f"row {row['id']} is not active" for row in states if row.get("state") != ACTIVE
-        ]
-
-    def registered_tools(self) -> list[str]:
-        """Those of the subject's tools that are registered now."""
-        return [tool["name"] for tool in self.harness.ask("tools") if tool["name"] in self.activation.expected_tools]
-
-    def await_tools(self) -> bool:
-        wanted = sorted(self.activation.expected_tools)
-        return poll(lambda: sorted(self.registered_tools()) == wanted, self.patience)
-
-    def expect_tools(self, when: str) -> None:
-        if not self.await_tools():
-            self.spend()
-            expect(self.registered_tools(), f"the tools {when}").holds_exactly(self.activation.expected_tools)
-
-    def reconfigure(self, **changes: object) -> None:
-        """Reloads the subject with other config, as dsh does when a user edits the profile."""
-        self.transcript.note(f"reload the plugin with config {show(changes)}" if changes else "reload the plugin")
-        expect(self.restart_rows(*self.own_rows, **changes), "errors of the reload").is_empty()
-        self.expect_tools("after the reload")
-
-    def accepts_config(self, **changes: object) -> bool:
-        """Reloads the subject with config that it is free to refuse."""
-        self.transcript.note(f"reload the plugin with config {show(changes)}")
-        return not self.restart_rows(*self.own_rows, **changes) and self.await_tools()
-
-    def restart_process(self) -> None:
-        """Disposes of the subject, and starts a new harness on the same home."""
-        self.stop_rows(*self.subject_rows)
+    def restart_process(self, kill: bool = False) -> None:
+        """Disposes of the subject, unless it is to be killed, and starts a new harness on the same home."""
+        self.transcript.note("kill dsh with SIGKILL, and start it again" if kill else "restart dsh")
+        self.spend_on_failure()
+        if not kill:
+            self.probe.dismiss_caller()
+            self.rows.stop(*self.rows.of_subject)
+        self.harness.keep_mode(self.setup.open_at)
         self.harness.stop()
+        self.usual_caller, self.calls.in_flight = None, "a restart"
         self.harness.start()
-        self._changed_rows = set()
-        self.activation.refresh()
+        self.calls.in_flight = None
+        self.rows.keep_changes()
+        if problem := replace(self.activation).problem:
+            raise Violation("the subject after a restart", "it to be active", problem)
+        self.rows.expect_tools("after the restart")
 
-    def empty_store(self) -> None:
-        self.harness.ask("clearFaults")
-        self.harness.ask("closeLive")
-        self.harness.ask("remove", path=str(self.harness.home.store))
+    def empty_store(self, spared: Path | None = None) -> None:
+        """Of all sessions, or of all but the usual caller's, which lies in `spared`."""
+        probe = self.probe
+        probe.clear_faults()
+        probe.close_live()
+        if spared is None:
+            probe.dismiss_caller()
+            self.usual_caller = None
+        probe.remove(self.harness.home.store, spared)
 
-    def settle(self) -> None:
-        time.sleep(self.subject.config.settle_seconds)
-
-    def _set_rows(self, rows: list[Json]) -> list[str]:
-        self._changed_rows |= {row["id"] for row in rows}
-        # A backend is started anew for each corpus, so nothing that it suffers outlasts a check.
-        self._is_at_risk |= bool(self.activation.tool_contracts)
-        self._require_responsive(RELOAD)
-        label = f"the {'disposal' if all(row.get('disabled') for row in rows) else 'restart'} of "
-        label += ", ".join(row["id"] for row in rows)
-        return list(
-            self.finish_call(RELOAD, self.harness.send("setRows", {"rows": rows}, label, self.harness.own_timeout))
-        )
-
-    def _require_responsive(self, name: str) -> None:
-        if name in self.hanging:
-            raise NotRun(f"not run: {name} hangs, as other checks have shown")
-
-    def _restore_rows(self) -> bool:
-        self.empty_store()
-        rows = [self.row(row_id) for row_id in sorted(self._changed_rows)]
-        errors = self._set_rows([{key: row.get(key) for key in ("id", "disabled", "config")} for row in rows])
-        self._changed_rows = set()
-        return not errors and self.await_tools()
+    def _boot(self) -> tuple[Activation, Rows]:
+        if self._booted is None:
+            activation = activate(self.setup, self.host, self._tools)
+            self.setup = replace(self.setup, profile=activation.harness.setup.profile)
+            tools = [tool.name for tool in activation.tools] if self._tools is None else self._tools
+            self._booted = (activation, Rows(activation, self.calls, tools))
+        return self._booted

@@ -3,7 +3,7 @@
 import contextlib
 from collections.abc import Iterator
 
-from dsh_conformance.contract.expect import NotApplicable, Violation, show
+from dsh_conformance.contract.expect import Violation, show
 from dsh_conformance.drivers.backend import Query
 from dsh_conformance.harness.harness import ProbeFailed
 from dsh_fixtures.corpus import Entry, Session
@@ -22,12 +22,9 @@ class Storage(Query):
 
     def restart(self) -> None:
         """A new process on the same home: nothing survives in memory."""
-        self.rig.transcript.note("restart dsh")
         self.rig.restart_process()
 
     def cut_servers(self) -> None:
-        if not self.rig.harness.relays:
-            raise NotApplicable("the config declares no server")
         self.rig.transcript.note("cut the connection to the server")
         self.rig.spend()
         for relay in self.rig.harness.relays.values():

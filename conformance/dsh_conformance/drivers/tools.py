@@ -1,20 +1,21 @@
-"""Calls a subject's tools through the harness's real registry."""
+"""Calls a subject's tools through the harness's real registry, on behalf of a real agent."""
 
 import contextlib
 import json
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import cached_property
 from typing import Any
 
 from dsh_conformance.contract.expect import Violation, show
-from dsh_conformance.contract.shapes import AnyShape, ListResult, ReadResult, SearchResult, parse
-from dsh_conformance.drivers.activation import LIST, READ, SEARCH, TEXT_SEARCH
+from dsh_conformance.contract.shapes import AnyShape, parse
 from dsh_conformance.drivers.driver import Driver
-from dsh_conformance.drivers.rig import ServiceCall
-from dsh_conformance.harness.channel import Json
-from dsh_conformance.harness.harness import Ticket
-from dsh_conformance.subject.patch import QUERY_ROW
+from dsh_conformance.errors import NoVerdict
+from dsh_conformance.harness import scripted_model
+from dsh_conformance.harness.probe import Pending
+from dsh_conformance.harness.replies import CallReply, ServiceCall
+from dsh_fixtures.values import Json
+
+PROMPT = "Carry on with the task, please."
 
 
 @dataclass(frozen=True)
@@ -26,6 +27,7 @@ class Answer:
     text: str
     calls: list[ServiceCall]
     seconds: float
+    size: int = 0  # Of the text as the tool rendered it, before the profile cut it to fit.
 
     @property
     def error(self) -> str | None:
@@ -45,76 +47,72 @@ class Answer:
             raise Violation(what, "an error (thrown, or returned as `error`)", show(self.value))
 
 
-class Plugin(Driver):
+@dataclass(frozen=True)
+class Turn:
+    offered: list[str]
+    received: list[str]  # The text that the model got back for each of its calls.
+
+
+class Tools(Driver):
+    has_caller = True
+    last_calls: Sequence[ServiceCall] = ()  # Those that the last answer took.
+
     def call(self, tool: str, /, **arguments: object) -> Answer:
-        """Calls any tool. A `sessionId` argument may be a session's name."""
+        """Calls any tool. An argument that takes a session's id may be given its name."""
         answer = self.finish(tool, self.start(tool, **arguments))
-        self.rig.note_writes(answer.calls)
+        self.rig.calls.note_use(answer.calls)
         return answer
 
-    def start(self, tool: str, /, **arguments: object) -> Ticket:
-        request = {"name": tool, "args": self.with_ids(arguments)}
-        return self.rig.start_call(tool, "tool", request, f"{tool}({show(arguments)})")
+    def start(self, tool: str, /, **arguments: object) -> Pending[CallReply]:
+        probe, label = self.rig.probe, f"{tool}({show(arguments)})"
+        return self.rig.calls.start(tool, lambda: probe.start_tool(tool, self.with_ids(arguments), label, self.timeout))
 
-    def with_ids(self, arguments: Json) -> Json:
-        return {key: self.world.known_id(value) if key == "sessionId" else value for key, value in arguments.items()}
-
-    def finish(self, tool: str, ticket: Ticket) -> Answer:
-        reply = self.rig.finish_call(tool, ticket)
-        calls = [ServiceCall(**call) for call in reply["calls"]]
-        value = reply.get("value")
+    def finish(self, tool: str, pending: Pending[CallReply]) -> Answer:
+        reply = self.rig.calls.finish(tool, self.rig.probe, pending)
+        value = reply.value
         if isinstance(value, str):  # A tool whose output schema is a string may put its JSON there.
             with contextlib.suppress(ValueError):
                 value = json.loads(value)
-        text = "\n".join(str(block.get("text", "")) for block in reply["content"] if isinstance(block, dict))
-        self.rig.transcript.answer = text
-        return Answer(reply["isError"], self.world.named(value), text, calls, reply["seconds"])
+        text = "\n".join(str(block.get("text", "")) for block in reply.content if isinstance(block, dict))
+        self.rig.transcript.answer, self.last_calls = text, reply.calls
+        if any(call.is_write for call in reply.calls):
+            self.rig.usual_caller = None  # Its session may have changed, which is not to reach the next corpus.
+        return Answer(
+            reply.is_error, self.world.named(value), text, reply.calls, reply.seconds, reply.rendered or len(text)
+        )
 
-    def search(self, query: str, **arguments: object) -> SearchResult:
-        return self.try_search(query, **arguments).parsed(SearchResult)
+    @property
+    def timeout(self) -> float:
+        """`--timeout` is for a store of ordinary size. A legal scan may list the store once for each session."""
+        return self.rig.host.timeout * max(1, len(self.world.sessions) // 50)
 
-    def try_search(self, query: str, **arguments: object) -> Answer:
-        return self.call(SEARCH, query=query, **self._floor | arguments)
+    @property
+    def id_arguments(self) -> set[str]:
+        return {"sessionId"}
 
-    @cached_property
-    def _floor(self) -> Json:
-        """Arguments that keep a subject whose config sets low defaults from failing checks of something else."""
-        usual = {"limit": ("maxResults", 10), "maxScan": ("maxScan", 200)}
-        return {name: value for name, (key, value) in usual.items() if self.configured(key, value, value) < value}
+    def with_ids(self, arguments: Json) -> Json:
+        known = self.world.known_id
+        return {key: known(value) if key in self.id_arguments else value for key, value in arguments.items()}
 
-    def list(self, **arguments: object) -> ListResult:
-        return self.call(LIST, **arguments).parsed(ListResult)
-
-    def read(self, name: str, **arguments: object) -> ReadResult:
-        return self.call(READ, sessionId=name, **arguments).parsed(ReadResult)
-
-    def configured(self, key: str, fallback: int, highest: int) -> int:
-        """The default that the subject's own config gives a number."""
-        value = self.rig.config_of(self.rig.own_rows).get(key)
-        return min(max(int(value), 1), highest) if isinstance(value, int | float) else fallback
-
-    def search_calls(self, query: str) -> Sequence[tuple[str, Json]]:
-        """A search for `query` through each search tool that the subject has."""
-        contracts, declared = self.rig.activation.tool_contracts, self.rig.subject.config.any_tool
-        calls: dict[str, tuple[str, Json]] = {
-            "session-tools": (SEARCH, {"query": query, **self._floor}),
-            "text-tool": (TEXT_SEARCH, {"query": query, "limit": 10}),
-        }
-        if declared:
-            calls["any-tool"] = (declared.name, declared.arguments | {declared.query_argument: query})
-        return [calls[contract] for contract in contracts]
+    def turn(self, *calls: scripted_model.Call) -> Turn:
+        """The caller runs a real turn, in which the model makes these calls. The prompt gives nothing away."""
+        rig = self.rig
+        replies = scripted_model.script(PROMPT, [(tool, self.with_ids(arguments)) for tool, arguments in calls])
+        label = "a turn: " + (", then ".join(f"{tool}({show(arguments)})" for tool, arguments in calls) or "no call")
+        name, rig.usual_caller = calls[0][0] if calls else "a turn", None
+        reply = rig.calls.finish(
+            name, rig.probe, rig.calls.start(name, lambda: rig.probe.start_turn(PROMPT, replies, label))
+        )
+        rig.calls.made |= {tool for tool, _ in calls}
+        requests = scripted_model.conversation(reply.requests, PROMPT)
+        received = max((list(scripted_model.tool_results(request)) for request in requests), key=len, default=None)
+        if received is None or len(received) != len(calls):
+            raise NoVerdict(f"the gate could not drive a turn on this harness; it ended with {show(reply.ending)}")
+        rig.transcript.answer = received[-1] if received else None
+        return Turn([name for request in requests for name in scripted_model.offered_tools(request)], received)
 
     def restart_service(self, **changes: object) -> None:
+        rows = self.rig.rows
         self.rig.transcript.note("restart sessionQuery")
-        self.rig.restart_rows(QUERY_ROW, **changes)
-        self.rig.expect_tools("once sessionQuery is back")
-
-    def exercise(self, names: Sequence[str], word: str) -> None:
-        """Hits, misses and errors of every tool. The answers are for other checks to judge."""
-        for query in (word, "absent", " "):
-            for tool, arguments in self.search_calls(query):
-                self.call(tool, **arguments)
-        if "session-tools" in self.rig.activation.tool_contracts:
-            self.call(LIST)
-            for name in (*names, "unknown"):
-                self.call(READ, sessionId=name)
+        rows.restart(rows.provider_of("sessionQuery"), **changes)
+        rows.expect_tools("once sessionQuery is back")

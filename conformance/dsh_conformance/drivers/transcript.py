@@ -18,7 +18,8 @@ class Transcript:
     answer: str | None = None
 
     def note(self, step: str) -> None:
-        self.steps.append(step)
+        if [step] != self.steps[-1:]:  # A call that is made until a change shows is one step.
+            self.steps.append(step)
 
     def note_call(self, call: str) -> None:
         self.note(call)

@@ -5,9 +5,10 @@ import secrets
 import socket
 from collections.abc import Callable
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import TypeVar
 
-Json = dict[str, Any]
+from dsh_fixtures.values import Json
+
 T = TypeVar("T")
 LARGEST_REPLY = 32 * 2**20
 POLL_SECONDS = 0.1

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from dsh_conformance.errors import NoVerdict
 from dsh_fixtures.logs import FORMATS
 
+DISABLED = "SESSION_QUERY_SEARCH_DISABLED"
 SEARCHES = ("searchSessions", "searchEvents")
 # The methods of sessionQuery that open one session's log.
 SESSION_READS = ("observeSession", "filterEvents", "readSession", "listEvents", "readSurface")
@@ -12,8 +13,9 @@ SESSION_READS = ("observeSession", "filterEvents", "readSession", "listEvents", 
 STORE_LISTINGS = ("list", "listSnapshots")
 STORE_READS = ("open", "inspect", "borrowSession", "readFrom", "readRaw")
 STORE_WRITES = ("create", "append")
+OTHER_READS = ("listSessions", "filterSessions", "readTitle", "readTitleSnapshots", "readEvent")
 WATCHED = {
-    "sessionQuery": (*SEARCHES, *SESSION_READS),
+    "sessionQuery": (*SEARCHES, *SESSION_READS, *OTHER_READS),
     "sessionPersistence": (*STORE_LISTINGS, *STORE_READS, *STORE_WRITES),
 }
 

@@ -1,26 +1,34 @@
 """One running harness. All time-outs are kept here: nothing inside dsh can end a subject that blocks its thread."""
 
+import json
 import time
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import mkdtemp
 from typing import Any
 
 from dsh_conformance.environment import passed_on, throwaway
 from dsh_conformance.errors import NoVerdict
-from dsh_conformance.harness.channel import Channel, ChannelClosed, Json
+from dsh_conformance.harness.channel import Channel, ChannelClosed
 from dsh_conformance.harness.dialect import WATCHED
 from dsh_conformance.harness.output import MARK
+from dsh_conformance.harness.probe import Probe, Ticket
 from dsh_conformance.harness.process import LocalProcess, Process, family, memory_of
-from dsh_conformance.harness.profile import PROFILE, Home, Setup, write_profile
+from dsh_conformance.harness.profile import PROFILE, Home, Setup, last_layer, write_profile
 from dsh_conformance.harness.relay import Address, Relay, free_port
+from dsh_conformance.harness.scripted_model import script
+from dsh_conformance.harness.shipped import SHIPPED
+from dsh_conformance.modes import Mode
 from dsh_conformance.scratch import remove_folder
 from dsh_conformance.subject.config import Config, with_addresses
+from dsh_fixtures.values import Json
 
 MOST_MEMORY = 2 * 2**30
 # The gate's own requests, such as seeding, are not held to a short --timeout.
 LEAST_OWN_TIMEOUT = 10.0
+# Not UTC, and not a whole hour from it, so that a local time which is taken for UTC shows.
+TIME_ZONE = "Asia/Kathmandu"
 
 
 @dataclass(frozen=True)
@@ -52,13 +60,6 @@ class ProbeFailed(NoVerdict):
         self.cause = cause
 
 
-@dataclass(frozen=True)
-class Ticket:
-    number: int
-    label: str
-    timeout: float
-
-
 class Harness:
     process: Process
 
@@ -67,7 +68,8 @@ class Harness:
         self.host = host
         self.home = Home(Path(mkdtemp(dir=setup.scratch, prefix="h")))
         self.is_up = False
-        self.model_port = free_port()
+        self.probe = Probe(self)
+        model_port = free_port()
         self._marks = 0
 
         def socket_file(name: str) -> Path | None:
@@ -79,17 +81,20 @@ class Harness:
         ports = {name: relay.port for name, relay in self.relays.items()}
         tunnels = [{"port": ports[name], "path": str(socket_file(str(n)))} for n, (name, _) in numbered if host.image]
         probe = {"address": self._channel.address, "token": self._channel.token, "tunnels": tunnels, "watched": WATCHED}
-        write_profile(setup, self.home, probe | {"addons": str(self.home.addons)}, ports)
+        probe |= {"addons": str(self.home.addons), "model": {"port": model_port, "replies": script()}}
+        write_profile(setup, self.home, probe, ports)
         self.prepared_at = time.time()
 
         config = setup.subject.config if setup.subject else Config()
         declared = {name: str(value) for name, value in with_addresses(config.env, ports).items()}
-        model = {"DEEPSEEK_BASE_URL": f"http://127.0.0.1:{self.model_port}", "DEEPSEEK_API_KEY": "scripted"}
+        model = {"DEEPSEEK_BASE_URL": f"http://127.0.0.1:{model_port}", "DEEPSEEK_API_KEY": "scripted"}
         self._environment = passed_on(config.pass_env) | declared | throwaway(self.home.root) | model
+        self._environment.setdefault("TZ", TIME_ZONE)
 
     def start(self) -> None:
         """Returns when the loader has settled. After `stop`, it starts a new process on the same home."""
         command = [str(self.setup.runtime.executable), "--profile", PROFILE]
+        command += SHIPPED[self.setup.profile].arguments if self.setup.profile in SHIPPED else ()
         if self.host.image:
             from dsh_conformance.harness.container import ContainerProcess  # Late: slow to import.
 
@@ -98,12 +103,7 @@ class Harness:
             self.process = LocalProcess(command, self._environment, self.home)
         self.is_up, self._marks = True, 0
         self._guarded(Ticket(0, "start-up", self.own_timeout), self._channel.accept)
-        self.wait(self.send("ready", {}, "activation"))
-
-    def ask(self, operation: str, **arguments: Any) -> Any:
-        """A request of the gate's own."""
-        label = f"the gate's request {operation!r}"
-        return self.wait(self.send(operation, arguments, label, self.own_timeout))
+        self.probe.await_loader()
 
     def send(self, operation: str, arguments: Json, label: str, timeout: float | None = None) -> Ticket:
         ticket = Ticket(0, label, timeout or self.host.timeout)
@@ -122,10 +122,17 @@ class Harness:
 
     def flush_output(self) -> None:
         """Waits until all that the harness has written so far is in `process.stdout` and `process.stderr`."""
-        self.ask("markStreams", mark=MARK)
+        self.probe.mark_streams(MARK)
         self._marks += 1
         for stream in (self.process.stdout, self.process.stderr):
             stream.wait(self.own_timeout, self._marks)
+
+    def keep_mode(self, open_at: Mode | None) -> None:
+        """Makes a change of mode in the running process hold for the next one too."""
+        if open_at != self.setup.open_at:
+            self.setup = replace(self.setup, open_at=open_at)
+            layer = last_layer(self.setup, self.home, {name: relay.port for name, relay in self.relays.items()})
+            self.probe.write_file(self.home.profile / "cordis.patch.yml", json.dumps(layer).encode())
 
     def stop(self) -> None:
         if self.is_up:

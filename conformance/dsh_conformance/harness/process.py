@@ -94,7 +94,7 @@ def started_by(pid: int, root: Path) -> list[str]:
     for process in {*family(pid), *owned_by(root)}:
         with contextlib.suppress(psutil.Error):
             # A launcher script, such as the wheel's on Windows, stands above the harness itself.
-            is_harness = process.pid == pid or process.cmdline()[-2:] == ["--profile", PROFILE]
+            is_harness = process.pid == pid or f"--profile {PROFILE}" in " ".join(process.cmdline())
             if not is_harness and process.status() != psutil.STATUS_ZOMBIE:
                 lines.append(" ".join(process.cmdline()))
     return sorted(lines)

@@ -1,23 +1,28 @@
 """Writes the offline profile that one harness process boots."""
 
+import contextlib
 import json
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
+from dsh_conformance.environment import HOME
 from dsh_conformance.harness.runtimes import Runtime
-from dsh_conformance.harness.stock import STOCK_BUNDLES, silencing_patch, stock_rows
-from dsh_conformance.modes import Mode
+from dsh_conformance.harness.shipped import SHIPPED, shipped_rows, silencing_patch
+from dsh_conformance.modes import Mode, Profile
 from dsh_conformance.subject.config import with_addresses
 from dsh_conformance.subject.model import Subject
-from dsh_conformance.subject.patch import EXPRESSION, QUERY_ROW, STORE_ROW, Json, changed, config_of
+from dsh_conformance.subject.patch import EXPRESSION, QUERY_ROW, STORE_ROW, changed, config_of
+from dsh_fixtures.values import Json
 
 PROFILE = "conform"
 PROBE = "dsh-conform-probe"
 COMPANION_ROW = "session-search"
 # The least that session search needs, under the stock ids, since subjects patch them.
-SMALL_PROFILE = ("session", "system-prompt", "tools", STORE_ROW, QUERY_ROW)
+SEARCH_ROWS = ("session", "system-prompt", "tools", STORE_ROW, QUERY_ROW)
+# What it takes to make an agent that calls the tools. It has no model.
+CALLER_ROWS = ("llm", "agent", "session-projection", "agent-loop")
 
 
 @dataclass(frozen=True)
@@ -27,11 +32,11 @@ class Setup:
     runtime: Runtime
     subject: Subject | None
     scratch: Path
-    open_at: Mode | None = "never"
-    stock_profile: bool = False
-    without_query: bool = False
+    open_at: Mode | None = "never"  # None: as the subject's patch has it.
+    profile: Profile = "small"
+    without_row: str | None = None
+    sidelined_store: str | None = None  # The subject's row whose sessionPersistence gives way to the stock one.
     allow_version: bool = False
-    plain_logs: bool = False  # The store's own `compression: none`, which makes each listing a third cheaper.
     store: Path | None = None  # Another harness's store to read, in place of an empty one.
     companion: Path | None = None  # A bundle to install beside the subject, disabled until a check wants it.
 
@@ -44,24 +49,30 @@ class Home:
 
     @property
     def profile(self) -> Path:
-        return self.root / "home" / ".dsh" / "profiles" / PROFILE
+        return self.root / HOME / ".dsh" / "profiles" / PROFILE
 
     @property
     def store(self) -> Path:
-        return self.root / "home" / ".dsh" / "sessions"
+        return self.root / HOME / ".dsh" / "sessions"
 
     @property
     def indexes(self) -> Path:
-        return self.root / "indexes"
+        return self.root / HOME / "indexes"
 
     @property
     def workspace(self) -> Path:
-        return self.root / "workspace"
+        """The working directory of dsh, and of the calling agent."""
+        return self.root / "code" / "project"
+
+    @property
+    def other_workspaces(self) -> dict[str, Path]:
+        names = {"sibling": "project-old", "shorter": "proj", "namesake": "fork/project", "unrelated": "garden"}
+        return {role: self.workspace.parent / name for role, name in names.items()}
 
     @property
     def addons(self) -> Path:
         """Where the packed dsh unpacks native code."""
-        return self.root / "home" / ".cache" / "pkg"
+        return self.root / HOME / ".cache" / "pkg"
 
     @property
     def own_files(self) -> list[str]:
@@ -76,22 +87,28 @@ class Home:
         return [str(path) for path in (self.store, self.indexes, projections, *modules, *native)]
 
 
-def small_profile(store: Path) -> list[Json]:
+def small_profile(store: Path, row_ids: tuple[str, ...] = SEARCH_ROWS) -> list[Json]:
     """Its rows, with the index off as on a stock install."""
     configs = {STORE_ROW: {"root": str(store)}, QUERY_ROW: {"path": ":memory:", "openAt": "never"}}
-    rows: list[Json] = [{"id": row_id, "name": f"@deepseek-ai/dsh-{row_id}"} for row_id in SMALL_PROFILE]
+    rows: list[Json] = [{"id": row_id, "name": f"@deepseek-ai/dsh-{row_id}"} for row_id in row_ids]
     return [row | {"config": configs[row["id"]]} if row["id"] in configs else row for row in rows]
 
 
 def write_profile(setup: Setup, home: Home, probe_config: Json, ports: Mapping[str, int]) -> None:
-    home.workspace.mkdir(parents=True)
+    for workspace in (home.workspace, *home.other_workspaces.values()):
+        workspace.mkdir(parents=True)
+    if setup.store:  # A subject may look for the files where a stock install has them.
+        home.store.parent.mkdir(parents=True)
+        with contextlib.suppress(OSError):  # Windows lets only administrators make links.
+            home.store.symlink_to(setup.store)
     modules = home.profile / "node_modules"
-    shutil.copytree(Path(__file__).with_name("probe"), modules / PROBE)
+    shutil.copytree(Path(__file__).with_name("inside"), modules / PROBE)
     rows = [{"id": PROBE, "name": PROBE, "config": probe_config}]
-    if not setup.stock_profile:
-        rows += small_profile(home.store)
+    shipped = SHIPPED.get(setup.profile)
+    if not shipped:
+        rows += small_profile(home.store, SEARCH_ROWS + CALLER_ROWS)
     write_json(modules / PROBE / "patch.json", [{"insert": rows}])
-    bundles = [*(STOCK_BUNDLES if setup.stock_profile else []), PROBE]
+    bundles = [*(shipped.bundles if shipped else ()), PROBE]
 
     subject = setup.subject
     installed = {setup.companion.name: setup.companion} if setup.companion else {}
@@ -111,21 +128,26 @@ def write_profile(setup: Setup, home: Home, probe_config: Json, ports: Mapping[s
 def last_layer(setup: Setup, home: Home, ports: Mapping[str, int]) -> list[Json]:
     """Applied after the subject's patch, so the subject cannot undo it."""
     index = str(home.indexes / "boot" / "index")
-    compression = {"compression": "none"} if setup.plain_logs else {}
+    keeps_own_mode = setup.open_at is None and setup.subject and setup.subject.sets_open_at
     layer = [
-        redirected(setup, STORE_ROW, "root", str(setup.store or home.store), compression),
-        redirected(setup, QUERY_ROW, "path", ":memory:", {"openAt": setup.open_at or "never"}),
+        redirected(setup, STORE_ROW, "root", str(setup.store or home.store), {}),
+        redirected(
+            setup, QUERY_ROW, "path", ":memory:", {} if keeps_own_mode else {"openAt": setup.open_at or "never"}
+        ),
     ]
     if setup.subject:
         if setup.subject.is_stock:
             layer[-1]["config"] |= setup.subject.config.options
         layer += [mounted(setup, row, index, ports) for row in setup.subject.rows if "id" in row]
-    if setup.without_query:
-        layer.append({"id": QUERY_ROW, "disabled": True})
+    if setup.sidelined_store:  # The row stays on, since it may register tools too.
+        layer.append({"id": setup.sidelined_store, "isolate": {"sessionPersistence": True}})
+        layer.append({"id": STORE_ROW, "disabled": False})
+    if setup.without_row:
+        layer.append({"id": setup.without_row, "disabled": True})
     if setup.companion:
         layer.append({"id": COMPANION_ROW, "disabled": True})
-    if setup.stock_profile:
-        layer += silencing_patch(stock_rows(setup.runtime, setup.scratch))
+    if setup.profile in SHIPPED:
+        layer += silencing_patch(shipped_rows(setup.runtime, setup.scratch, setup.profile))
     return layer
 
 
@@ -139,9 +161,11 @@ def redirected(setup: Setup, stock_row: str, key: str, path: str, changes: Json)
 def mounted(setup: Setup, row: Json, index: str, ports: Mapping[str, int]) -> Json:
     assert setup.subject
     subject, wanted = setup.subject, row.get("inject") or []
+    if row.get("group"):  # Its config is its rows, which are mounted one by one.
+        return {"id": row["id"]}
     options = with_addresses(subject.config.options, ports) if subject.is_own(row) else {}
     config = changed(config_of(row), options)
-    if "openAt" in config or subject.means_to_replace("sessionQuery"):
+    if subject.means_to_replace("sessionQuery"):
         varied = {"openAt": setup.open_at, subject.config.index_key: index}
         config = config | {key: value for key, value in varied.items() if key in config and value}
     inject = wanted | {"conformProbe": None} if isinstance(wanted, dict) else [*wanted, "conformProbe"]

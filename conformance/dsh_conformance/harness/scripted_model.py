@@ -1,15 +1,32 @@
 """A scripted model's replies in both wire formats, and what the harness sent it."""
 
 import json
-from collections.abc import Iterable, Iterator
-from typing import Any
+from collections.abc import Iterable, Iterator, Sequence
 
-Json = dict[str, Any]
+from dsh_fixtures.values import Json
+
+Call = tuple[str, Json]
 
 
-def reply(number: int, tool: str | None = None, arguments: Json | None = None) -> dict[str, str]:
+def script(prompt: str = "", calls: Sequence[Call] = ()) -> list[Json]:
+    """The model makes `calls`, one after the other, in the conversation that holds `prompt` and offers tools.
+
+    A request gets the last reply whose cues it holds. Any other request, such as a subject's own, gets a last word.
+    """
+    ids = [f"scripted_{number}_call" for number in range(len(calls))]
+    cues = [[prompt, '"tools":', *ids[:done]] for done in range(len(calls) + 1)]
+    replies = [*(streams(call_id, *call) for call_id, call in zip(ids, calls, strict=True)), streams("scripted_end")]
+    return [{"cues": cue, "streams": reply} for cue, reply in zip([[], *cues], [replies[-1], *replies], strict=True)]
+
+
+def conversation(bodies: Iterable[str], prompt: str) -> list[Json]:
+    """The agent's own requests among all that the model got."""
+    return [json.loads(body) for body in bodies if prompt in body and '"tools":' in body]
+
+
+def streams(call_id: str, tool: str | None = None, arguments: Json | None = None) -> dict[str, str]:
     """A call of `tool`, or a last word. Keyed by the URL path at which a harness asks for that format."""
-    call_id, encoded = f"scripted_{number}", json.dumps(arguments or {})
+    encoded = json.dumps(arguments or {})
     return {
         "/messages": "".join(
             f"event: {event['type']}\ndata: {json.dumps(event)}\n\n" for event in anthropic(call_id, tool, encoded)

@@ -10,7 +10,7 @@ from pydantic import AfterValidator, Field
 
 from dsh_conformance.contract.registry import STAYS_UP, clauses
 from dsh_conformance.errors import UsageError
-from dsh_conformance.files import Table, read_text, read_toml
+from dsh_conformance.files import TomlTable, read_text, read_toml
 from dsh_conformance.modes import Mode
 from dsh_conformance.report.record import Record, Result
 from dsh_conformance.report.text import Cleaner
@@ -18,7 +18,7 @@ from dsh_conformance.report.text import Cleaner
 HEADING = "# Known failures for dsh-conform. An entry that no longer fails makes the run fail.\nversion = 1\n"
 
 
-class Known(Table):
+class Known(TomlTable):
     """One clause that is known to fail on one harness version, in one mode."""
 
     clause: str
@@ -32,7 +32,7 @@ class Known(Table):
         return (self.clause, self.dsh, self.open_at)
 
 
-class Baseline(Table):
+class Baseline(TomlTable):
     """The failures that dsh-conform check --baseline lets pass."""
 
     version: Literal[1] = 1

@@ -6,7 +6,7 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict
 
 from dsh_conformance.contract.registry import Level
-from dsh_conformance.modes import Mode
+from dsh_conformance.modes import Matching, Mode, Profile, Scope
 
 Status = Literal["pass", "fail", "error", "known", "not-applicable"]
 Verdict = Literal["pass", "fail", "error"]
@@ -57,6 +57,14 @@ class Result(Part):
         return self.status in ("fail", "known") and self.blame != "harness" and (strict or self.level == "must")
 
 
+class Searched(Part):
+    """A search tool, and what it was held to."""
+
+    tool: str
+    scope: Scope
+    matching: Matching
+
+
 class Checked(Part):
     """What was checked."""
 
@@ -65,6 +73,15 @@ class Checked(Part):
     digest: str | None = None
     """SHA-256 of the tarball; for a folder that was not packed, of its files and their names."""
     contracts: list[str] = []
+    profile: Profile = "small"
+    """The least profile that the subject was checked on."""
+    search_tools: list[Searched] = []
+    checked_tools: list[str] = []
+    """Its tools that a clause called."""
+    unchecked_tools: list[str] = []
+    """Its tools that no clause called."""
+    sets_open_at: bool = False
+    """Its own patch chose the mode in which it was checked."""
 
 
 class Record(Part):

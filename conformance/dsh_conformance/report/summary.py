@@ -116,7 +116,7 @@ class Cell:
 
 
 @dataclass(frozen=True)
-class Table:
+class Scores:
     columns: list[str]
     rows: dict[str, list[Cell | None]]
 
@@ -127,7 +127,7 @@ def area_of(result: Result) -> str:
     return result.clause.partition(".")[0] + (" (inherited)" if clause and clause.inherited else "")
 
 
-def table(record: Record) -> Table:
+def table(record: Record) -> Scores:
     """Areas against modes; or against harness versions, where there are several."""
 
     def column_of(result: Result) -> str:
@@ -141,7 +141,7 @@ def table(record: Record) -> Table:
         rows[area] = [
             cell([result for result in results if column_of(result) == each], record.strict) for each in columns
         ]
-    return Table(columns, rows)
+    return Scores(columns, rows)
 
 
 def cell(results: list[Result], strict: bool) -> Cell | None:
@@ -172,17 +172,36 @@ def has_all_modes(record: Record) -> bool:
     return len(record.open_at) in (0, len(MODES))
 
 
-def is_partial(record: Record) -> bool:
-    return bool(record.only) or not has_all_modes(record)
+def reservations(record: Record) -> list[str]:
+    """In a word or two each, what keeps a pass from meaning the whole contract, with no help."""
+    known = len({result.clause for result in record.results if result.status == "known"})
+    unchecked = len(record.subject.unchecked_tools)
+    told = {
+        "partial": bool(record.only) or not has_all_modes(record),
+        f"{known} known": bool(known),
+        f"{unchecked} tool{'s' * (unchecked > 1)} unchecked": bool(unchecked),
+    }
+    return [words for words, holds in told.items() if holds]
 
 
-def caveats(record: Record) -> list[str]:
-    """How this run falls short of the whole contract."""
-    told = []
-    if not has_all_modes(record):
-        told.append(f"Held to openAt {', '.join(record.open_at)} only.")
-    if record.only:
-        told.append(f"Only the clauses {', '.join(record.only)} were checked.")
-    if any(kind_of(result, record.strict) == "should" for result in record.results):
-        told.append("Should-breaches fail only under --strict.")
-    return told
+def verdict(record: Record) -> str:
+    reserved = reservations(record) if record.verdict == "pass" else []
+    return VERDICT_LABELS[record.verdict] + (f" ({', '.join(reserved)})" if reserved else "")
+
+
+def grounds(record: Record) -> list[str]:
+    """What the verdict rests on, and how the run falls short of the whole contract."""
+    subject, modes = record.subject, ", ".join(record.open_at)
+    searched = [f"{each.tool} (scope {each.scope}, matching {each.matching})" for each in subject.search_tools]
+    told = {
+        f"Checked as {', '.join(subject.contracts)}, on the {subject.profile} profile.": subject.contracts,
+        f"Searched with {', '.join(searched)}.": searched,
+        f"Tools checked: {', '.join(subject.checked_tools)}.": subject.checked_tools,
+        f"Tools that no clause called: {', '.join(subject.unchecked_tools)}.": subject.unchecked_tools,
+        f"Held to openAt {modes} only{', which its own patch sets' * subject.sets_open_at}.": not has_all_modes(record),
+        f"Only the clauses {', '.join(record.only)} were checked.": record.only,
+        "Should-breaches fail only under --strict.": any(
+            kind_of(result, record.strict) == "should" for result in record.results
+        ),
+    }
+    return [line for line, holds in told.items() if holds]

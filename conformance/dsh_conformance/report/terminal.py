@@ -46,10 +46,10 @@ def print_record(record: Record, console: Console) -> None:
             console.print(Panel(plain("\n".join(messages)), title=heading_text, title_align="left", border_style=style))
     if record.results:
         console.print(scores(record))
-    for caveat in summary.caveats(record):
-        console.print(plain(caveat, "dim"), soft_wrap=True)
+    for ground in summary.grounds(record):
+        console.print(plain(ground, "dim"), soft_wrap=True)
     on = f" on dsh {', '.join(record.dsh)}" if record.dsh else ""
-    verdict = plain(summary.VERDICT_LABELS[record.verdict], f"bold {STYLES[record.verdict]}")
+    verdict = plain(summary.verdict(record), f"bold {STYLES[record.verdict]}")
     console.print(
         Text.assemble(verdict, plain(f" {summary.title(record)}{on}: {summary.tally(record)}")), soft_wrap=True
     )

@@ -1,20 +1,21 @@
-"""The fixtures that checks ask for."""
+"""The fixtures that checks ask for. A check that asks for `role`, `tool` or `anything` runs once for each role."""
 
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import pytest
 
+from dsh_conformance.contract.contracts import STORAGE, Role
 from dsh_conformance.contract.survey import Survey
 from dsh_conformance.drivers.backend import Backend, Query
 from dsh_conformance.drivers.rig import Rig
+from dsh_conformance.drivers.search_tool import SearchTool, search_tool
+from dsh_conformance.drivers.session_tools import Plugin
 from dsh_conformance.drivers.storage import Storage
-from dsh_conformance.drivers.tools import Plugin
-from dsh_conformance.drivers.turn import Agent
-from dsh_conformance.harness.stock import stock_rows
+from dsh_conformance.harness.shipped import shipped_rows
 from dsh_conformance.run.messages import Context, Job
 from dsh_conformance.subject.model import Subject
-from dsh_conformance.subject.patch import Json
+from dsh_fixtures.values import Json
 
 if TYPE_CHECKING:
     from dsh_conformance.checks.support.exploring import Explorer
@@ -25,6 +26,7 @@ class Current:
     context: Context
     job: Job
     rig: Rig
+    role: Role | None
 
 
 CURRENT = pytest.StashKey[Current]()
@@ -41,29 +43,35 @@ def rig(current: Current) -> Rig:
 
 
 @pytest.fixture
+def role(current: Current) -> Role:
+    assert current.role
+    return current.role
+
+
+@pytest.fixture
 def subject(rig: Rig) -> Subject:
     return rig.subject
 
 
 @pytest.fixture
 def survey(current: Current) -> Survey:
-    """What the first ordinary boot has shown."""
     return current.job.survey
 
 
 @pytest.fixture
 def stock(rig: Rig) -> dict[str, Json]:
-    return stock_rows(rig.setup.runtime, rig.setup.scratch)
+    return shipped_rows(rig.setup.runtime, rig.setup.scratch)
+
+
+@pytest.fixture
+def tool(rig: Rig, role: Role) -> SearchTool:
+    assert role.surface
+    return search_tool(rig, role.surface)
 
 
 @pytest.fixture
 def plugin(rig: Rig) -> Plugin:
     return Plugin(rig)
-
-
-@pytest.fixture
-def agent(rig: Rig) -> Agent:
-    return Agent(rig)
 
 
 @pytest.fixture
@@ -77,15 +85,11 @@ def storage(rig: Rig) -> Storage:
 
 
 @pytest.fixture
-def anything(rig: Rig, survey: Survey) -> Plugin | Query:
-    """The driver for whatever the subject is."""
-    return (
-        Storage(rig)
-        if "storage" in survey.contracts
-        else Backend(rig)
-        if "backend" in survey.contracts
-        else Plugin(rig)
-    )
+def anything(rig: Rig, role: Role) -> SearchTool | Query:
+    """The driver for whatever the role is."""
+    if role.surface:
+        return search_tool(rig, role.surface)
+    return Storage(rig) if role.contract == STORAGE.name else Backend(rig)
 
 
 @pytest.fixture

@@ -7,47 +7,47 @@ from pathlib import Path
 from dsh_conformance.contract.expect import NotApplicable, Violation
 from dsh_conformance.contract.registry import Clause
 from dsh_conformance.drivers.activation import gist
-from dsh_conformance.drivers.rig import NotRun, Rig
+from dsh_conformance.drivers.calls import NotRun
+from dsh_conformance.drivers.rig import Rig
 from dsh_conformance.drivers.transcript import abridged
 from dsh_conformance.errors import GateError
 from dsh_conformance.harness.harness import HarnessDown
-from dsh_conformance.report.record import Result, Status
+from dsh_conformance.report.record import Result
 from dsh_conformance.report.text import Cleaner
-from dsh_conformance.run.messages import Lane
+from dsh_conformance.run.plan import Lane
+from dsh_conformance.run.results import bare_result
 
 LEAST_FREE_BYTES = 2**20
 SHOWN_STEPS = 12
 
 
-def bare_result(clause: Clause, lane: Lane, status: Status, message: str = "") -> Result:
-    return Result(
-        clause=clause.id,
-        level=clause.level,
-        status=status,
-        dsh=lane.runtime.label,
-        open_at=lane.open_at,
-        message=message,
-    )
-
-
 def judge(clause: Clause, lane: Lane, ending: BaseException | None, rig: Rig, cleaner: Cleaner) -> Result:
+    dsh = rig.setup.runtime.label
     if ending is None:
-        return bare_result(clause, lane, "pass")
+        return bare_result(clause, dsh, lane, "pass")
     if isinstance(ending, NotApplicable):
-        return bare_result(clause, lane, "not-applicable", cleaner.line(str(ending)))
-    if shutil.disk_usage(rig.setup.scratch).free < LEAST_FREE_BYTES:
-        return bare_result(clause, lane, "error", "the disk that holds the temporary folder is full")
+        return bare_result(clause, dsh, lane, "not-applicable", cleaner.line(str(ending)))
     if isinstance(ending, HarnessDown):
         ending = Violation("the harness", "it to keep running", f"{ending}. {gist(ending.stderr)}".removesuffix(". "))
-    if isinstance(ending, Violation):
+    if isinstance(ending, Violation) and not is_disk_full(rig):
         return failure(clause, lane, ending, rig, cleaner)
-    if isinstance(ending, GateError | NotRun | OSError):
-        return bare_result(clause, lane, "error", cleaner.line(str(ending)))
+    return bare_result(clause, dsh, lane, "error", cleaner.line(obstacle(ending, rig)))
+
+
+def obstacle(error: BaseException, rig: Rig) -> str:
+    """Why the gate could not check."""
+    if is_disk_full(rig):
+        return "the disk that holds the temporary folder is full"
+    if isinstance(error, GateError | NotRun | OSError | HarnessDown | Violation):
+        return str(error)
     # It may be the check's fault or an answer of an unforeseen shape, so nobody is blamed.
-    frame = traceback.extract_tb(ending.__traceback__)[-1]
+    frame = traceback.extract_tb(error.__traceback__)[-1]
     place = f"{Path(frame.filename).name}:{frame.lineno}"
-    message = f"the check broke with {ending!r} at {place}; the last answer was {rig.transcript.answer}"
-    return bare_result(clause, lane, "error", cleaner.line(message))
+    return f"the check broke with {error!r} at {place}; the last answer was {rig.transcript.answer}"
+
+
+def is_disk_full(rig: Rig) -> bool:
+    return shutil.disk_usage(rig.setup.scratch).free < LEAST_FREE_BYTES
 
 
 def failure(clause: Clause, lane: Lane, violation: Violation, rig: Rig, cleaner: Cleaner) -> Result:
@@ -64,4 +64,4 @@ def failure(clause: Clause, lane: Lane, violation: Violation, rig: Rig, cleaner:
         "expected": line(violation.expected),
         "actual": line(violation.actual, 800),
     }
-    return bare_result(clause, lane, "fail", message).model_copy(update=evidence)
+    return bare_result(clause, rig.setup.runtime.label, lane, "fail", message).model_copy(update=evidence)

@@ -4,19 +4,24 @@ from pathlib import Path
 
 from pydantic import BaseModel
 
-from dsh_conformance.contract.registry import Stage
+from dsh_conformance.contract.contracts import Role
 from dsh_conformance.contract.survey import Survey
 from dsh_conformance.harness.relay import Address
 from dsh_conformance.harness.runtimes import Runtime
 from dsh_conformance.modes import Mode
 from dsh_conformance.report.record import Result
+from dsh_conformance.run.plan import Lane
 from dsh_conformance.subject.model import Subject
 
-# Stands for a hang at a time when no call to the subject was in flight.
+# Stands for a time when no call to the subject was in flight.
 BETWEEN_CALLS = "the harness"
 
 
-class Context(BaseModel):
+class Message(BaseModel, defer_build=True):
+    pass
+
+
+class Context(Message):
     """What holds for the whole run. A worker gets it first."""
 
     subject: Subject
@@ -29,29 +34,42 @@ class Context(BaseModel):
     thorough: bool
 
 
-class Lane(BaseModel, frozen=True):
-    """Checks that share a harness, and so run in order on one worker."""
+class Site(Message):
+    """One harness version, and the servers that run for it."""
 
     runtime: Runtime
-    stage: Stage
+    servers: dict[str, Address]
+
+
+class SurveyJob(Message):
+    site: Site
     open_at: Mode | None
-
-    def continues(self, earlier: "Lane") -> bool:
-        """The stock profile is slow to boot, so its lanes share one harness."""
-        return self != earlier and self.runtime == earlier.runtime and self.stage == earlier.stage == "turn"
+    late_tools: list[str] = []  # Those that an earlier survey was too quick to see.
 
 
-class Job(BaseModel):
+class SurveyReport(Message):
+    survey: Survey | None = None
+    obstacle: str | None = None  # Why the gate could not make one.
+
+
+class Job(Message):
+    site: Site
+    survey: Survey
     lane: Lane
     clause: str
-    survey: Survey
-    servers: dict[str, Address]
-    hanging: list[str]
+    roles: tuple[Role, ...]
+    barred: dict[str, str]  # The calls not to make, each with the reason.
 
 
-class Report(BaseModel):
+class Request(Message):
+    survey: SurveyJob | None = None
+    check: Job | None = None
+
+
+class Report(Message):
     result: Result
-    survey: Survey | None = None
     crash: Result | None = None  # For boot.stays-up.
     hung: str | None = None
+    made: list[str] = []
     answered: list[str] = []
+    tools: list[str] = []  # Those that the subject has by now.

@@ -1,59 +1,114 @@
-"""Which checks run where. The plan comes from the registry, so a check that goes missing shows as one not run."""
+"""Which checks run where. It is a pure function of the survey and the clauses, so a check that goes missing shows."""
 
-from collections.abc import Sequence
-from dataclasses import dataclass
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, replace
+from typing import get_args
 
+from dsh_conformance.contract.contracts import CONTRACTS, OF_SUBJECTS, OF_SURFACES, STORAGE, Role
 from dsh_conformance.contract.registry import Clause, Stage, clauses
 from dsh_conformance.contract.survey import Survey
-from dsh_conformance.harness.runtimes import Runtime
 from dsh_conformance.modes import Mode
-from dsh_conformance.run.messages import Lane
+
+STAGES: tuple[Stage, ...] = get_args(Stage)
+BOUND_TO_STORE = (
+    "not checked: this needs a store from which sessions can be deleted, "
+    "and the subject sees sessions in its own store only"
+)
 
 
 @dataclass(frozen=True)
-class Plan:
-    selected: Sequence[Clause]
-    modes: Sequence[Mode]  # Empty for a backend that has no openAt.
-    has_package: bool
-    claims_never: bool
+class Lane:
+    """Checks that share a harness, and so run in order on one worker."""
 
-    def modes_of(self, clause: Clause) -> Sequence[Mode | None]:
-        return clause.modes_among(self.modes) if clause.open_at and self.modes else [None]
+    stage: Stage
+    open_at: Mode | None
+    on_stock_store: bool = False  # Of a subject that has a store of its own.
 
-    def lanes(self, runtime: Runtime) -> list[Lane]:
-        """The longest first. The first one surveys the subject for those that cannot do so themselves."""
-        wanted = {(clause.stage, mode) for clause in self.selected for mode in self.modes_of(clause)}
-        stages: list[Stage] = ["main", "turn", "no-service"]
-        if self.has_package:
-            stages.append("package")
-        places = [(stage, mode) for stage in stages for mode in (*self.modes, None) if (stage, mode) in wanted]
-        places.sort(key=lambda place: (stages.index(place[0]), place == ("main", "never")))  # The index costs more.
-        if places and places[0][0] in ("turn", "no-service"):
-            places.insert(0, ("main", next(iter(self.modes), None)))
-        return [Lane(runtime=runtime, stage=stage, open_at=mode) for stage, mode in places]
-
-    def checks(self, lane: Lane, survey: Survey) -> list[Clause]:
-        """In the order of running: wiring, then what leaves the harness as it was, then what watches all that."""
-        candidates = [clause for clause in clauses().values() if clause.wiring or clause in self.selected]
-        due = [
-            clause
-            for clause in candidates
-            if clause.stage == lane.stage and lane.open_at in self.modes_of(clause) and applies(clause, survey, lane)
-        ]
-        return sorted(due, key=lambda clause: (not clause.wiring, clause.disruptive, clause.area == "boot"))
-
-    def exemption(self, clause: Clause, survey: Survey) -> str | None:
-        """Why a planned clause says nothing about this subject."""
-        if clause.needs_open_at and not self.modes:
-            return "the backend's row has no openAt"
-        if clause.needs_scan and not self.claims_never:
-            return "the subject's config does not claim openAt never"
-        if clause.contracts and not set(clause.contracts) & set(survey.contracts):
-            return "the subject replaces a stock service, and its tools can only be checked on the stock ones"
-        return None
+    def continues(self, earlier: "Lane") -> bool:
+        """A shipped profile is slow to boot, so the modes of a turn share one harness."""
+        return self.stage == "turn" and self != earlier == replace(self, open_at=earlier.open_at)
 
 
-def applies(clause: Clause, survey: Survey, lane: Lane) -> bool:
-    if clause.contracts:
-        return bool(set(clause.contracts) & {*survey.contracts, *survey.unchecked})
-    return clause.wiring or lane.stage == "package" or bool(survey.contracts)
+@dataclass(frozen=True)
+class Task:
+    """One clause in one lane, checked on each of `roles` unless there is a reason not to."""
+
+    clause: Clause
+    lane: Lane
+    roles: tuple[Role, ...] = ()
+    exemption: str | None = None  # Why the clause says nothing about this subject.
+    obstacle: str | None = None  # Why it cannot be checked.
+
+
+@dataclass(frozen=True)
+class Claims:
+    """What the subject's package and config say, and what the user asked for."""
+
+    modes: Sequence[Mode]  # Those to check in. Empty for a backend that has no openAt.
+    never: bool = True  # Its users may have the index off, whichever modes are checked.
+    has_package: bool = True
+    has_servers: bool = False
+
+
+def needs_survey(selected: Sequence[Clause]) -> bool:
+    return any(clause.stage != "package" for clause in selected)
+
+
+def plan(selected: Sequence[Clause], survey: Survey | None, claims: Claims) -> dict[Lane, list[Task]]:
+    """The lanes, the longest first, and each one's tasks in the order of running."""
+    tasks = [Task(each, Lane("package", None)) for each in selected if each.stage == "package" and claims.has_package]
+    if survey:
+        is_checkable = survey.is_wired and survey.roles
+        wanted = [each for each in selected if each.stage != "package" and is_checkable]
+        tasks += [task for clause in wanted for task in tasks_of(clause, survey, claims)]
+        # Whatever is selected, nothing means anything in a harness in which the subject is not wired.
+        first_mode = survey.open_at if survey.open_at in claims.modes else next(iter(claims.modes), None)
+        lanes = {task.lane for task in tasks if task.lane.stage == "main"} or {Lane("main", first_mode)}
+        wiring = [each for each in clauses().values() if each.wiring and each not in wanted]
+        tasks += [task for clause in wiring for task in tasks_of(clause, survey, claims) if task.lane in lanes]
+
+    order = list(clauses())
+    tasks.sort(key=lambda task: (place_of(task.lane), *turn_of(task.clause), order.index(task.clause.id)))
+    planned: dict[Lane, list[Task]] = {}
+    for task in tasks:
+        planned.setdefault(task.lane, []).append(task)
+    return planned
+
+
+def place_of(lane: Lane) -> tuple[int, bool, int]:
+    # In the main stage the index costs more than the scan.
+    modes = (
+        ["first-search", "startup", "never", None]
+        if lane.stage == "main"
+        else ["never", "first-search", "startup", None]
+    )
+    return STAGES.index(lane.stage), not lane.on_stock_store, modes.index(lane.open_at)
+
+
+def turn_of(clause: Clause) -> tuple[bool, bool, bool]:
+    """Wiring, then what leaves the harness as it was, then what watches all that, then what disrupts it."""
+    return not clause.wiring, clause.disruptive, clause.area == "boot" and not clause.wiring
+
+
+def tasks_of(clause: Clause, survey: Survey, claims: Claims) -> Iterator[Task]:
+    roles = [role for role in survey.roles if set(clause.needs) <= CONTRACTS[role.contract].possible_traits]
+    has_traits = {
+        "openAt": bool(claims.modes),
+        "never": claims.never,
+        "stock-index": survey.query_row is None,
+        "server": claims.has_servers,
+    }
+    of_subject = {trait for trait, holds in has_traits.items() if holds}
+    for mode in clause.modes_among(claims.modes) if clause.open_at and claims.modes else [None]:
+        by_lane: dict[Lane, list[Role]] = {} if clause.needs or roles else {Lane(clause.stage, mode): []}
+        for role in roles:
+            is_sidelined = survey.is_wired and survey.store_row is not None and role.contract != STORAGE.name
+            by_lane.setdefault(Lane(clause.stage, mode, is_sidelined), []).append(role)
+        for lane, members in by_lane.items():
+            lacking = [
+                [need for need in clause.needs if need not in role.traits(mode) | of_subject] for role in members
+            ]
+            fit = tuple(role for role, lacks in zip(members, lacking, strict=True) if not lacks)
+            exemption = (OF_SURFACES | OF_SUBJECTS)[lacking[0][0]] if members and not fit else None
+            obstacle = BOUND_TO_STORE if lane.on_stock_store and survey.needs_own_store and not clause.wiring else None
+            yield Task(clause, lane, fit, exemption, obstacle)

@@ -23,14 +23,15 @@ def select(patterns: Sequence[str]) -> list[Clause]:
 
 
 def modules_for(selected: Iterable[Clause]) -> list[Path]:
-    """With those of the wiring checks, which run whatever is selected."""
-    modules = {CHECKS / "boot.py", CHECKS / "storage.py", CHECKS / "backend" / "matching.py"}
+    """With the wiring checks, which run whatever is selected. An area has a module or a folder of its name."""
+    modules = {CHECKS / "wiring.py"}
     for clause in selected:
-        folder = CHECKS / "backend" if clause.area == "backend" else CHECKS
-        if clause.generated:
-            modules.add(folder / "generated.py")
-        elif clause.area == "backend":
+        name = "listing" if clause.area == "list" else clause.area.replace("-", "_")
+        folder = CHECKS / name if (CHECKS / name).is_dir() else None
+        if clause.generated:  # These are apart, so that other checks need not import Hypothesis.
+            modules.add((folder or CHECKS) / "generated.py")
+        elif folder:
             modules |= {path for path in folder.glob("[!_]*.py") if path.stem != "generated"}
         else:
-            modules.add(folder / f"{'listing' if clause.area == 'list' else clause.area.replace('-', '_')}.py")
+            modules.add(CHECKS / f"{name}.py")
     return sorted(modules)

@@ -7,14 +7,14 @@ from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, JsonValue, model_validator
 
-from dsh_conformance.files import Table, read_toml
-from dsh_conformance.modes import Mode
+from dsh_conformance.files import TomlTable, read_toml
+from dsh_conformance.modes import ContractName, Matching, Mode, Profile, Scope
 from dsh_conformance.options import CONFIG_NAME
 
 PLACEHOLDER = re.compile(r"\{([\w-]+)\.(host|port)\}")
 
 
-class Row(Table):
+class Row(TomlTable):
     """The loader row for a bare module: a package with no patch of its own."""
 
     id: str = "subject"
@@ -25,18 +25,35 @@ class Row(Table):
     """The stock service that the module replaces. Leave it out for a tool plugin."""
 
 
-class AnyTool(Table):
+class AnyTool(TomlTable):
     """A search tool of any name, judged on its rendered text."""
 
-    name: str
-    """The tool's name."""
-    query_argument: str = "query"
-    """The argument that takes the text to find."""
+    name: str | None = None
+    """The tool's name. Default: the one that brings back a planted word."""
+    query_argument: str | None = None
+    """The argument that takes the text to find. Default: taken from the tool's schema."""
+    limit_argument: str | None = None
+    """The argument that bounds the number of hits, or "" for none. Default: taken from the tool's schema."""
+    scope: Scope | None = None
+    """Which sessions it searches. Default: `all` or `workspace`, as observed."""
+    matching: Matching = "words"
+    """What it finds beside whole words: parts of words, words in any order, or whatever ranks best."""
     arguments: dict[str, JsonValue] = {}
     """Fixed arguments for every call."""
 
 
-class Server(Table):
+class ReadTool(TomlTable):
+    """A tool that opens a session which the search tool has found."""
+
+    name: str
+    """The tool's name."""
+    id_argument: str | None = None
+    """The argument that takes the session's id. Default: taken from the tool's schema."""
+    arguments: dict[str, JsonValue] = {}
+    """Fixed arguments for every call."""
+
+
+class Server(TomlTable):
     """A server that the subject needs. `{NAME.host}` and `{NAME.port}` in `env` and `options` stand for it."""
 
     image: str | None = None
@@ -59,15 +76,17 @@ class Server(Table):
         return self
 
 
-class Config(Table):
+class Config(TomlTable):
     """How dsh-conform mounts and checks one subject. Every key is optional."""
 
     version: Literal[1] = 1
     """The format of this file."""
+    contracts: list[ContractName] = []
+    """The contracts that the subject must be under. One that no longer applies is a failure."""
     open_at: Annotated[list[Mode], Field(min_length=1)] | None = None
-    """The openAt modes that the subject claims. Default: all three."""
-    profile: Literal["small", "stock"] = "small"
-    """`stock` runs every check on the full stock profile. `small` moves there only if the subject needs it to start."""
+    """The openAt modes that the subject claims. Default: the one that its patch sets, else all three."""
+    profile: Profile = "small"
+    """The least profile on which to check. A subject that needs more services to start is moved to the next."""
     options: dict[str, JsonValue] = {}
     """The subject's own config, laid over that of its rows."""
     env: dict[str, str] = {}
@@ -80,6 +99,7 @@ class Config(Table):
     """The key of a backend's config that holds its index path. The gate points it into the throwaway home."""
     row: Row | None = None
     any_tool: AnyTool | None = None
+    read_tool: ReadTool | None = None
     servers: dict[str, Server] = {}
 
     @model_validator(mode="after")

@@ -1,13 +1,16 @@
 """A subject that is ready to mount."""
 
+from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 
 from pydantic import BaseModel
 
+from dsh_conformance.modes import MODES, Mode
 from dsh_conformance.subject.config import Config
 from dsh_conformance.subject.manifest import Manifest
-from dsh_conformance.subject.patch import QUERY_ROW, STOCK_ROW_OF, Json, config_of, inserted_rows
+from dsh_conformance.subject.patch import QUERY_ROW, STOCK_ROW_OF, config_of, inserted_rows
+from dsh_fixtures.values import Json
 
 
 class Subject(BaseModel):
@@ -49,6 +52,16 @@ class Subject(BaseModel):
 
     def config_for(self, row: Json) -> Json:
         return config_of(row) | (self.config.options if self.is_own(row) else {})
+
+    @property
+    def sets_open_at(self) -> bool:
+        """Whether the patch decides in which mode the stock index runs for the subject's users."""
+        return self.config_given_to(QUERY_ROW) is not None and not self.means_to_replace("sessionQuery")
+
+    def modes(self, asked: Collection[Mode] = ()) -> list[Mode]:
+        """Those to check in. None where the gate is to leave the mode as the subject has it."""
+        claimed = asked or self.config.open_at or (() if self.sets_open_at else MODES)
+        return [mode for mode in MODES if mode in claimed and self.has_open_at]
 
     @property
     def has_open_at(self) -> bool:

@@ -2,13 +2,13 @@
 
 import json
 from collections.abc import Iterator
-from typing import Any
 
 from ruamel.yaml import YAML
 from ruamel.yaml.constructor import SafeConstructor
 from ruamel.yaml.error import YAMLError
 
-Json = dict[str, Any]
+from dsh_fixtures.values import Json
+
 QUERY_ROW = "session-query-sqlite"
 STORE_ROW = "session-persistence-jsonl"
 STOCK_ROW_OF = {"sessionQuery": QUERY_ROW, "sessionPersistence": STORE_ROW}

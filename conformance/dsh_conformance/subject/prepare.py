@@ -14,9 +14,10 @@ from dsh_conformance.subject.config import Config, load_config
 from dsh_conformance.subject.manifest import HARNESS_PACKAGE, Manifest, read_manifest
 from dsh_conformance.subject.model import Subject
 from dsh_conformance.subject.npm import Npm
-from dsh_conformance.subject.patch import STOCK_ROW_OF, Json, parse_patch
+from dsh_conformance.subject.patch import STOCK_ROW_OF, parse_patch
 from dsh_conformance.subject.tarball import unpack
 from dsh_conformance.subject.workspace import copy_as_it_is
+from dsh_fixtures.values import Json
 from dsh_session_search.bundle import write_bundle
 
 STOCK = "stock"

@@ -102,7 +102,6 @@ def test_a_restart_sees_what_changed(backend: Backend) -> None:
 def test_old_logs_are_found(backend: Backend) -> None:
     if not (logs := older_than(backend.rig.dialect.log_format)):
         raise NotApplicable("this harness writes the oldest log format")
-    backend.world.compress_logs()
     backend.given(stored("current", says="a new heirloom"))
     for log in logs:
         backend.world.add_old(log)

@@ -1,7 +1,6 @@
 from dsh_conformance.checks import clause
 from dsh_conformance.checks.support.service import (
     expect_found,
-    expect_to_answer_as,
     expect_true_event,
     expect_true_header,
     expect_true_record,
@@ -9,14 +8,8 @@ from dsh_conformance.checks.support.service import (
 from dsh_conformance.contract import oracle
 from dsh_conformance.contract.expect import expect, show
 from dsh_conformance.drivers.backend import Backend
-from dsh_conformance.drivers.rig import Rig
 from dsh_fixtures import named
 from dsh_fixtures.corpus import Said, fork, live, resumed, stored
-
-
-@clause("backend.answers")
-def test_the_subject_answers(rig: Rig) -> None:
-    expect_to_answer_as(rig, "sessionQuery")
 
 
 @clause("backend.words")

@@ -15,7 +15,7 @@ def prepare_with_file(backend: Backend, content: bytes, described: str) -> None:
     path = backend.index_path
     backend.prepare(PAST)
     backend.rig.transcript.note(f"put {described} at the index path")
-    backend.world.write_file(path, content)
+    backend.rig.probe.write_file(path, content)
 
 
 def somebodys_database() -> bytes:
@@ -35,9 +35,9 @@ def test_never_refuses_both_searches(backend: Backend) -> None:
 @clause("backend.opens-lazily")
 def test_first_search_opens_nothing_early(backend: Backend) -> None:
     backend.given(PAST)
-    calls = backend.rig.take_calls() + backend.call("listSessions").calls
+    calls = backend.rig.probe.take_calls() + backend.call("listSessions").calls
     expect(sum(call.is_log_read for call in calls), "the logs read before the first search").equals(0)
-    files = backend.rig.harness.ask("listFiles", path=str(backend.index_folder))
+    files = backend.rig.probe.list_files(backend.index_folder)
     expect(len(files), "the index files made before the first search").equals(0)
     expect_found(backend, "nginx", "past")
 
@@ -57,7 +57,7 @@ def test_a_bad_index_fails_the_search_alone(backend: Backend) -> None:
 def test_startup_fails_before_publishing(backend: Backend) -> None:
     prepare_with_file(backend, GARBAGE, "a file that is no index")
     backend.try_start()
-    provider = backend.rig.harness.ask("state")["providers"].get("sessionQuery")
+    provider = backend.rig.probe.state().providers.get("sessionQuery")
     expect(provider, "the row that answers as sessionQuery").is_empty()
 
 
@@ -68,5 +68,5 @@ def test_a_foreign_file_is_left_alone(backend: Backend) -> None:
         if not backend.try_start():
             backend.call("searchSessions", {"query": "nginx"})
         backend.stop()
-        is_whole = backend.world.read_file(backend.index_path) == content
+        is_whole = backend.rig.probe.read_file(backend.index_path) == content
         expect("changed or removed", described).satisfies(is_whole, "it to be unchanged")

@@ -5,10 +5,11 @@ from dsh_conformance.checks.support.truth import (
     expect_true_summary,
     varied_sessions,
 )
-from dsh_conformance.contract.expect import expect
-from dsh_conformance.drivers.activation import SEARCH, poll
+from dsh_conformance.contract.contracts import SEARCH
+from dsh_conformance.contract.expect import NotApplicable, expect
 from dsh_conformance.drivers.backend import Backend
-from dsh_conformance.drivers.tools import Plugin
+from dsh_conformance.drivers.session_tools import Plugin
+from dsh_conformance.drivers.waiting import poll
 from dsh_conformance.errors import NoVerdict
 from dsh_conformance.harness.profile import COMPANION_ROW
 from dsh_fixtures.corpus import stored
@@ -17,11 +18,13 @@ from dsh_fixtures.named import many
 
 @clause("backend.serves-plugins")
 def test_the_reference_plugin_works_on_it(backend: Backend) -> None:
+    if SEARCH in backend.rig.rows.tools:
+        raise NotApplicable("the subject's own tools have the reference plugin's names")
     backend.given(*varied_sessions("nginx"), stored("code", says="连接池超时 in C++"), *many(4, "plain C here"))
     rig, plugin = backend.rig, Plugin(backend.rig)
     plugin.world = backend.world
-    rig.restart_rows(COMPANION_ROW)
-    if not poll(lambda: any(tool["name"] == SEARCH for tool in rig.harness.ask("tools")), rig.patience):
+    rig.rows.restart(COMPANION_ROW)
+    if not poll(lambda: any(tool.name == SEARCH for tool in rig.probe.tools()), rig.patience):
         raise NoVerdict("the reference plugin did not start beside the backend; it needs python3 3.11 or later")
 
     found = plugin.search("nginx", limit=50, maxScan=200)

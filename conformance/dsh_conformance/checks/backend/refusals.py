@@ -87,7 +87,7 @@ def test_the_search_after_a_failure_is_whole(backend: Backend) -> None:
         inject()
         backend.call("searchSessions", {"query": "nginx"})
         backend.faults.clear()
-        backend.rig.settle()
+        backend.settle()
         expect_found(backend, f"kumquat{number}", "past", f"new{number}")
 
 

@@ -11,7 +11,8 @@ from hypothesis.internal.constants_ast import Constants
 from hypothesis.stateful import RuleBasedStateMachine, run_state_machine_as_test
 
 from dsh_conformance.contract.expect import Violation
-from dsh_conformance.drivers.rig import NotRun, Rig
+from dsh_conformance.drivers.calls import NotRun
+from dsh_conformance.drivers.rig import Rig
 from dsh_conformance.drivers.transcript import Transcript
 from dsh_conformance.errors import NoVerdict
 
@@ -89,5 +90,5 @@ class Explorer:
             # A breach that does not come again on replay was a breach all the same.
             if self._failure is None:
                 raise
-            failure, self._rig.transcript = self._failure
+            failure, self._rig.calls.transcript = self._failure
             raise failure from None

@@ -11,6 +11,20 @@ from dsh_conformance.drivers.driver import Driver
 from dsh_fixtures.corpus import Said, Session, live, resumed, stored
 
 COMMON_WORD = "amber"
+# Unlike each other, so that no fuzzy search takes one for another.
+FRESH_WORDS = (
+    "falcon",
+    "igloo",
+    "jigsaw",
+    "nutmeg",
+    "oyster",
+    "pyramid",
+    "quiver",
+    "saddle",
+    "tulip",
+    "wharf",
+    "yodel",
+)
 Step = Callable[[], None]
 
 
@@ -19,7 +33,7 @@ class History(RuleBasedStateMachine):
 
     def __init__(self, driver: Driver, explorer: Explorer) -> None:
         super().__init__()
-        self.world = driver.world
+        self._driver, self.world = driver, driver.world
         self._explorer = explorer
         self._words = 0
         explorer.begin_attempt()
@@ -30,7 +44,7 @@ class History(RuleBasedStateMachine):
     @property
     def words(self) -> list[str]:
         """Worth searching for now."""
-        return [COMMON_WORD, f"word{self._words:03}"]
+        return [COMMON_WORD, FRESH_WORDS[self._words % len(FRESH_WORDS)]]
 
     def verify(self) -> None:
         raise NotImplementedError
@@ -42,30 +56,30 @@ class History(RuleBasedStateMachine):
     # One rule: among several, Hypothesis turns some off for each example, and a short run could miss a whole kind.
     @rule(kind=st.integers(0, 5), which=st.integers(0, 5))
     def step(self, kind: int, which: int) -> None:
-        kinds = [steps for steps in self._possible_steps() if steps]
+        kinds = [steps for steps in self.possible_steps() if steps]
         steps = kinds[kind % len(kinds)]
         with self._explorer.judging():
             steps[which % len(steps)]()
             self.verify()
 
-    def _possible_steps(self) -> list[list[Step]]:
+    def possible_steps(self) -> list[list[Step]]:
         world = self.world
         names = [session.name for session in world.visible]
         closed = [name for name in names if not world.sessions[name].live]
         closable = [name for name in names if name not in closed and world.is_mounted]
         return [
-            [partial(self._append, name) for name in names],
-            [partial(self._add, kind) for kind in ((live, stored, resumed) if world.is_mounted else (live,))],
+            [partial(self.append, name) for name in names],
+            [partial(self.add, kind) for kind in ((live, stored, resumed) if world.is_mounted else (live,))],
             [partial(world.close, name) for name in closable],
             [partial(world.resume, name) for name in closed],
             [partial(world.delete, name) for name in closed],
             self.upheavals(),
         ]
 
-    def _append(self, name: str) -> None:
+    def append(self, name: str) -> None:
         self._words += 1
-        self.world.append(name, Said(self.words[1]))
+        self._driver.append(name, Said(self.words[1]))
 
-    def _add(self, kind: Callable[..., Session]) -> None:
+    def add(self, kind: Callable[..., Session]) -> None:
         self._words += 1
-        self.world.add(kind(f"s{self._words}", says=" ".join(self.words)))
+        self._driver.add(kind(f"s{self._words}", says=" ".join(self.words)))

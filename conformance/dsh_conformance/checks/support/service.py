@@ -3,24 +3,9 @@
 from typing import Any
 
 from dsh_conformance.contract import oracle
-from dsh_conformance.contract.expect import Violation, expect, show
+from dsh_conformance.contract.expect import expect, show
 from dsh_conformance.contract.shapes import EventRecord, Header, SessionRecord, parse
 from dsh_conformance.drivers.backend import Query
-from dsh_conformance.drivers.rig import Rig
-from dsh_conformance.subject.patch import STOCK_ROW_OF
-
-
-def expect_to_answer_as(rig: Rig, service: str) -> None:
-    activation, stock_row = rig.activation, STOCK_ROW_OF[service]
-    provider = activation.state["providers"].get(service)
-    if activation.clashes_over(service):
-        actual = f"a clash with the stock row {stock_row}, which is still enabled"
-    elif not activation.answers_as(service):
-        actual = f"the row {provider}" if provider else "no row at all"
-    else:
-        return
-    wanted = f"the subject's row, after `{{id: {stock_row}, disabled: true}}` in its patch"
-    raise Violation(f"what answers as {service}", wanted, actual)
 
 
 def expect_true_header(query: Query, header: Header, name: str) -> None:

@@ -4,9 +4,10 @@ from collections.abc import Iterator
 
 from dsh_conformance.contract import oracle
 from dsh_conformance.contract.expect import expect, show
-from dsh_conformance.contract.shapes import ReadResult, SearchResult, Summary, milliseconds
-from dsh_conformance.drivers.tools import Plugin
-from dsh_fixtures.corpus import Session, Titled, live, resumed, stored
+from dsh_conformance.contract.shapes import ListResult, ReadResult, SearchResult, Summary, milliseconds
+from dsh_conformance.drivers.driver import Driver
+from dsh_conformance.drivers.search_tool import Hits, SearchTool
+from dsh_fixtures.corpus import CALLER, Replied, Said, Session, Titled, live, resumed, stored
 
 
 def varied_sessions(says: str) -> list[Session]:
@@ -19,7 +20,7 @@ def varied_sessions(says: str) -> list[Session]:
     ]
 
 
-def before_and_after_changes(plugin: Plugin) -> Iterator[None]:
+def before_and_after_changes(plugin: Driver) -> Iterator[None]:
     """Two rounds over `varied_sessions`. Between them, all of a summary that can change does."""
     yield
     plugin.world.append("past", Titled("Renamed again"))
@@ -27,8 +28,10 @@ def before_and_after_changes(plugin: Plugin) -> Iterator[None]:
     yield
 
 
-def expect_true_summary(plugin: Plugin, summary: Summary) -> None:
+def expect_true_summary(plugin: Driver, summary: Summary) -> None:
     sessions = plugin.world.sessions
+    if summary.session_id == CALLER:
+        return
     expect(summary.session_id, "`sessionId`").is_one_of(list(sessions))
     session = sessions[summary.session_id]
 
@@ -50,7 +53,7 @@ def expect_true_summary(plugin: Plugin, summary: Summary) -> None:
     field("persisted", summary.persisted).equals(session.stored)
 
 
-def expect_true_hits(plugin: Plugin, found: SearchResult, query: str, limit: int = 10, max_scan: int = 200) -> None:
+def expect_true_hits(plugin: Driver, found: SearchResult, query: str, limit: int = 10, max_scan: int = 200) -> None:
     """Hits may come in any order, and any `limit` of the matching sessions will do."""
     sessions = oracle.newest_first(plugin.world.visible)
     if plugin.has_index:
@@ -59,12 +62,49 @@ def expect_true_hits(plugin: Plugin, found: SearchResult, query: str, limit: int
         allowed = oracle.matching(sessions, query, oracle.has_words_in_order)
     else:
         required = allowed = oracle.matching(sessions[:max_scan], query, oracle.is_substring)
-    expect(len(found.ids), "the number of hits").is_between(0, limit)
-    is_full = len(found.ids) == limit
+    expect(len(found.sessions), "the number of hits").is_between(0, limit)
+    is_full = len(found.sessions) == limit
     expect(found.ids, f"the sessions found for {show(query)}").lies_within([] if is_full else required, allowed)
 
 
-def expect_true_events(plugin: Plugin, read: ReadResult, name: str, max_events: int = 50) -> None:
+def expect_legal_hits(tool: SearchTool, word: str) -> None:
+    """What every legal design finds for one word, and nothing that none may."""
+    surface = tool.surface
+    if surface.is_parsed:
+        return expect_true_hits(tool, tool.search(word).answer.parsed(SearchResult), word)
+    workspace = str(tool.rig.harness.home.workspace)
+    in_scope = [each for each in tool.sessions if surface.scope != "workspace" or each.cwd == workspace]
+    mentions = {each.name: oracle.mentions(each, word) for each in in_scope}
+    required = [
+        each.name
+        for each in in_scope
+        if (surface.finds_live or not each.live or surface.scope == "session")
+        and any(
+            isinstance(entry, Said | Replied) and oracle.is_whole_phrase(word, entry.text) for entry in each.entries
+        )
+    ]
+    allowed = [name for name, count in mentions.items() if count or surface.matching == "ranked"]
+
+    def attempt() -> Hits:
+        hits = tool.search(word)
+        found = expect(hits.ids + ["a deleted session"] * hits.has_strangers, f"the sessions found for {show(word)}")
+        # A limit may count sessions or events. Without an argument for it, a tool may stop at three.
+        room = surface.usual_limit if surface.limit_argument else 3
+        is_full = sum(mentions.get(name, 0) for name in hits.ids) >= room
+        found.lies_within([] if is_full else required, allowed)
+        found.satisfies(not required or mentions.get(hits.ids[0]), "one that holds the word to come first")
+        return hits
+
+    tool.eventually(attempt)
+    return None
+
+
+def expect_listed(listed: ListResult, names: list[str], limit: int) -> None:
+    """The first of `names`. The caller's own session may take a place among them."""
+    expect(listed.ids, "the sessions listed").equals(names[: limit - (len(listed.sessions) - len(listed.ids))])
+
+
+def expect_true_events(plugin: Driver, read: ReadResult, name: str, max_events: int = 50) -> None:
     documents = plugin.world.log(name).documents[-max_events:]
     actual = [[event.seq, event.type, event.text] for event in read.events]
     expect(actual, "the events, as [seq, type, text]").equals([[doc.seq, doc.type, doc.text] for doc in documents])
@@ -75,6 +115,6 @@ def expect_true_events(plugin: Plugin, read: ReadResult, name: str, max_events: 
         )
 
 
-def expect_true_total(plugin: Plugin, read: ReadResult, name: str) -> None:
+def expect_true_total(plugin: Driver, read: ReadResult, name: str) -> None:
     log = plugin.world.log(name)
     expect(read.total_events, "`totalEvents`").is_one_of({len(log.documents), len(log.events)})

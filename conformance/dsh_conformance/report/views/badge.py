@@ -9,10 +9,12 @@ QUALIFIED_COLOUR = "#9a6700"
 
 
 def render(record: Record) -> str:
-    text, colour = summary.VERDICT_LABELS[record.verdict].lower(), COLOURS[record.verdict]
     # A badge is seen without its report, so it must not promise more than was checked.
-    known = len({result.clause for result in record.results if result.status == "known"})
-    limits = ["partial"] * summary.is_partial(record) + [f"{known} known"] * bool(known)
-    if record.verdict == "pass" and limits:
-        text, colour = f"pass ({', '.join(limits)})", QUALIFIED_COLOUR
-    return render_template("badge.svg", label="dsh conformance", text=text, colour=colour)
+    is_qualified = record.verdict == "pass" and summary.reservations(record)
+    return render_template(
+        "badge.svg",
+        label="dsh conformance",
+        text=summary.verdict(record).lower(),
+        colour=QUALIFIED_COLOUR if is_qualified else COLOURS[record.verdict],
+        grounds=summary.grounds(record),
+    )

@@ -23,4 +23,6 @@ def render(record: Record) -> str:
         lines.append(
             command(COMMANDS.get(finding.kind, "notice"), f"{finding.label} {finding.first.clause}", finding.as_text())
         )
+    if grounds := summary.grounds(record):
+        lines.append(command("notice", summary.verdict(record), "\n".join(grounds)))
     return "".join(lines)

@@ -12,7 +12,16 @@ def render(record: Record) -> str:
     root = Element("testsuites", name=f"dsh-conform {summary.title(record)}")
     for place in unique(result.place for result in record.results):
         suite = SubElement(root, "testsuite", name=f"dsh {place}")
+        properties = SubElement(suite, "properties")
+        SubElement(properties, "property", name="verdict", value=summary.verdict(record))
+        SubElement(properties, "property", name="grounds", value=" ".join(summary.grounds(record)))
         suite.extend(case(result, record.strict) for result in record.results if result.place == place)
+    if record.subject.unchecked_tools:
+        suite = SubElement(root, "testsuite", name="tools")
+        for tool in record.subject.unchecked_tools:
+            SubElement(
+                SubElement(suite, "testcase", classname="tools", name=tool), "skipped", message="no clause called it"
+            )
     if record.errors or record.stale:
         suite = SubElement(root, "testsuite", name="the run")
         for tag, name, messages in (

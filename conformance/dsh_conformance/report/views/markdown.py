@@ -24,9 +24,9 @@ def block(text: str) -> str:
 
 
 def render(record: Record) -> str:
-    parts = [f"## {summary.VERDICT_LABELS[record.verdict]}: {inline(summary.title(record))}"]
+    parts = [f"## {summary.verdict(record)}: {inline(summary.title(record))}"]
     parts.append(f"dsh {', '.join(record.dsh) or 'not started'}: {summary.tally(record)}.")
-    parts += [block("\n".join(summary.caveats(record)))] if summary.caveats(record) else []
+    parts += [block("\n".join(summary.grounds(record)))] if summary.grounds(record) else []
     if record.results:
         table = summary.table(record)
         lines = [["area", *table.columns], ["---", *["---:"] * len(table.columns)]]

@@ -1,7 +1,7 @@
 // Calls a tool through the real registry, or a method of sessionQuery.
 import { describeError, encode, scribbleOn } from './values.js'
 
-export function callOperations(ctx, takeCalls) {
+export function callOperations(ctx, { takeCalls, caller, takeThrown }) {
   const controllers = new Map()
 
   async function abortable(ticket, run) {
@@ -25,13 +25,21 @@ export function callOperations(ctx, takeCalls) {
     }
   }
 
+  /** A shipped profile cuts a long result, so its true length is that of the tool's own rendering. */
+  function renderedLength(name, args, value) {
+    if (!ctx.get('spillStore')) return undefined
+    const blocks = ctx.get('tools').get(name)?.output.render(args, value) ?? []
+    return blocks.reduce((length, { text }) => length + (text?.length ?? 0), 0)
+  }
+
   return {
     abort: ({ ticket }) => controllers.get(ticket)?.abort(),
 
     tool: ({ name, args }, ticket) =>
       abortable(ticket, async ({ signal }) => {
-        const { isError, value, content } = await ctx.get('tools').execute({ name, arguments: args, callId: `call-${ticket}`, signal })
-        return { isError, value, content }
+        const callId = `call-${ticket}`
+        const { isError, value, content } = await ctx.get('tools').execute({ name, arguments: args, agent: caller(), callId, signal })
+        return { isError, value, content, rendered: isError ? undefined : renderedLength(name, args, value), error: takeThrown(callId) }
       }),
 
     /** `{"$signal": true}` in the arguments stands for the call's abort signal. */

@@ -1,14 +1,24 @@
 // File access from inside dsh: a subject in a container could plant links that the gate must not follow from outside.
-import { existsSync, lstatSync, mkdirSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
-import { dirname, join } from 'node:path'
+import { appendFileSync, existsSync, lstatSync, mkdirSync, readFileSync, readdirSync, rmSync, writeFileSync } from 'node:fs'
+import { dirname, join, sep } from 'node:path'
+import { zstdCompressSync } from 'node:zlib'
+
+function remove({ path, spared }) {
+  if (path === spared) return
+  if (!spared?.startsWith(path + sep) || !lstatSync(path, { throwIfNoEntry: false })?.isDirectory()) {
+    return rmSync(path, { recursive: true, force: true, maxRetries: 3 })
+  }
+  for (const name of readdirSync(path)) remove({ path: join(path, name), spared })
+}
 
 export const fileOperations = {
-  remove: ({ path }) => rmSync(path, { recursive: true, force: true, maxRetries: 3 }),
+  remove,
+  appendToLog: ({ path, text }) => appendFileSync(path, path.endsWith('.zstd') ? zstdCompressSync(text) : text),
   readFile: ({ path }) => (existsSync(path) ? readFileSync(path, 'base64') : null),
 
-  writeFile({ path, base64, flag }) {
+  writeFile({ path, base64 }) {
     mkdirSync(dirname(path), { recursive: true })
-    writeFileSync(path, base64, { encoding: 'base64', flag })
+    writeFileSync(path, base64, 'base64')
   },
 
   /** Each file below `path`, with its size and the time of its last change. */

@@ -1,12 +1,12 @@
 // What the loader has mounted, and changes to it.
 import { inspect } from 'node:util'
-import { describeError, load } from './values.js'
+import { describeError, load, unwrapped } from './values.js'
 
 const WARN = 2
 const FAILED = 3
 const KEPT_WARNINGS = 200
 
-export function loaderOperations(ctx) {
+export function loaderOperations(ctx, { tools, refusals }) {
   const loader = ctx.get('loader')
   const entries = () => [...loader.entries()]
   const entryOf = (id) => entries().find((entry) => entry.options.id === id)
@@ -27,13 +27,21 @@ export function loaderOperations(ctx) {
   const { setInterval } = globalThis
   globalThis.setInterval = (...args) => intervals[intervals.push(setInterval(...args)) - 1]
 
-  async function describeRow({ options, fiber, disabled }) {
-    const missing = Object.keys(fiber?.inject ?? {}).filter((service) => fiber.ctx.get(service) === undefined)
+  /** A row's fibers are its own, and those that it starts with `ctx.inject` or `ctx.plugin`. */
+  async function describeRow(entry, everyFiber) {
+    const { options, fiber, disabled } = entry
+    const fibers = everyFiber.filter((each) => each.entry === entry)
+    const injects = fibers.flatMap((each) => Object.keys(each.inject))
+    const missing = fibers.flatMap((each) => Object.keys(each.inject).filter((service) => each.ctx.get(service) === undefined))
     const error = fiber?.state === FAILED ? await fiber.await().then(() => undefined, describeError) : undefined
-    return { id: options.id, name: options.name, config: options.config, disabled, state: fiber?.state, missing, error: error?.message }
+    return { id: options.id, name: options.name, config: options.config, disabled, state: fiber?.state, injects, missing, error: error?.message }
   }
 
-  const tools = () => ctx.get('tools')?.schemas().map(({ name, parameters }) => ({ name, parameters })) ?? []
+  function describeRows() {
+    const everyFiber = [...ctx.registry.values()].flatMap((runtime) => [...runtime.fibers])
+    return Promise.all(entries().map((entry) => describeRow(entry, everyFiber)))
+  }
+
   const providerOf = (service) => ctx.reflect._getImpl(service)?.fiber.entry?.options.id
 
   return {
@@ -41,15 +49,12 @@ export function loaderOperations(ctx) {
     tools,
 
     state: async () => ({
-      rows: await Promise.all(entries().map(describeRow)),
+      rows: await describeRows(),
       tools: tools(),
       providers: { sessionQuery: providerOf('sessionQuery'), sessionPersistence: providerOf('sessionPersistence') },
+      openAt: unwrapped(ctx.get('sessionQuery'))?.config?.openAt,
+      refusals,
       warnings,
-    }),
-
-    abilities: async () => ({
-      logFormat: (await load(ctx, 'dsh-session')).SESSION_FORMAT_VERSION,
-      hasHandles: 'readColdSessionLog' in (await load(ctx, 'dsh-session-query')),
     }),
 
     evaluatedConfig: async ({ id }) => (await load(ctx, 'cordis-plugin-loader')).interpolate(entryOf(id).ctx, entryOf(id).options.config),

@@ -1,8 +1,8 @@
 /** JSON, with errors kept. */
 export const encode = (value) =>
-  JSON.stringify(value, (_key, item) => (item instanceof Error ? describeError(item) : item))
+  JSON.stringify(value, (_key, item) => (item instanceof Error ? { ...describeError(item), stack: undefined } : item))
 
-export const describeError = (error) => ({ code: error?.code, message: String(error?.message ?? error) })
+export const describeError = (error) => ({ code: error?.code, message: String(error?.message ?? error), stack: error?.stack })
 
 /** Ruins a value in place, as a careless caller might. Frozen parts are safe from that. */
 export function scribbleOn(value, seen = new Set()) {

@@ -19,6 +19,11 @@ export function watchOperations(ctx, watched) {
     throw fault.code ? new SessionQueryError(fault.message, fault.code) : new Error(fault.message)
   }
 
+  function noteFailure(call, error) {
+    call.failure = String(error?.code ?? 'an error')
+    throw error
+  }
+
   function wrap(name) {
     const service = unwrapped(ctx.get(name, false))
     if (!watched[name] || !service || wrapped.has(service)) return
@@ -32,7 +37,8 @@ export function watchOperations(ctx, watched) {
         calls.push(call)
         const applies = (fault) => fault.service === name && fault.methods.includes(method)
         const fault = faults.find((fault) => applies(fault) && fault.after-- <= 0)
-        return fault ? suffer(fault, call, args).then(() => real.apply(this, args)) : real.apply(this, args)
+        const outcome = fault ? suffer(fault, call, args).then(() => real.apply(this, args)) : real.apply(this, args)
+        return outcome instanceof Promise ? outcome.catch((error) => noteFailure(call, error)) : outcome
       }
     }
   }

@@ -1,7 +1,11 @@
 // Writes sessions through the harness's own services.
 import { load } from './values.js'
 
-export function sessionOperations(ctx) {
+export async function sessionOperations(ctx) {
+  const dialect = {
+    logFormat: (await load(ctx, 'dsh-session')).SESSION_FORMAT_VERSION,
+    hasHandles: 'readColdSessionLog' in (await load(ctx, 'dsh-session-query')),
+  }
   const detachers = new Map()
   const store = () => ctx.get('sessionPersistence')
   const sessions = () => ctx.get('sessions')
@@ -23,9 +27,9 @@ export function sessionOperations(ctx) {
   }
 
   /** Creates a log, or extends one if the events do not start at 0. Harness 0.1.2 writes without handles. */
-  async function write({ header, inherited, events }, hasHandles) {
+  async function write({ header, inherited, events }) {
     const isNew = !events[0]?.seq
-    if (!hasHandles) {
+    if (!dialect.hasHandles) {
       if (isNew) await store().create(header, inherited)
       return store().append(header.id, events)
     }
@@ -36,12 +40,13 @@ export function sessionOperations(ctx) {
     })
   }
 
-  async function storedEvents({ id, hasHandles }) {
-    return (await (hasHandles ? withHandle(store().open(id, 'read'), (handle) => handle.read()) : store().inspect(id))).events
+  async function storedEvents({ id }) {
+    return (await (dialect.hasHandles ? withHandle(store().open(id, 'read'), (handle) => handle.read()) : store().inspect(id))).events
   }
 
   return {
-    store: async ({ logs, hasHandles }) => void (await Promise.all(logs.map((log) => write(log, hasHandles)))),
+    dialect: () => dialect,
+    store: async ({ logs }) => void (await Promise.all(logs.map(write))),
 
     async goLive({ logs }) {
       const prepared = logs.map(({ header, inherited, events }) =>

@@ -3,12 +3,13 @@ import { once } from 'node:events'
 import { connect, createServer } from 'node:net'
 import { createInterface } from 'node:readline'
 import { unpackLockAddonAlone } from './addon.js'
+import { agentOperations } from './agent.js'
 import { callOperations } from './calls.js'
 import { fileOperations } from './files.js'
 import { loaderOperations } from './loader.js'
+import { watchRegistry } from './registry.js'
 import { sessionOperations } from './sessions.js'
 import { encode } from './values.js'
-import { turnOperations } from './turn.js'
 import { watchOperations } from './watch.js'
 
 export const name = 'dsh-conform-probe'
@@ -22,18 +23,21 @@ function openTunnel({ port, path }) {
   }).listen(port, '127.0.0.1')
 }
 
-export async function apply(ctx, { address, token, tunnels, watched, addons }) {
+export async function apply(ctx, { address, token, tunnels, watched, addons, model }) {
   const watch = watchOperations(ctx, watched)
+  const agent = agentOperations(ctx)
+  const registry = await watchRegistry(ctx)
   const operations = {
-    ...loaderOperations(ctx),
+    ...loaderOperations(ctx, registry),
     ...watch,
-    ...sessionOperations(ctx),
-    ...callOperations(ctx, watch.takeCalls),
-    ...turnOperations(ctx),
+    ...(await sessionOperations(ctx)),
+    ...callOperations(ctx, { ...watch, ...agent, ...registry }),
+    ...agent,
     ...fileOperations,
   }
   unpackLockAddonAlone(addons)
   tunnels.forEach(openTunnel)
+  await agent.serveModel(model)
 
   const socket = connect({ ...address, noDelay: true })
   await once(socket, 'connect')

@@ -1,0 +1,71 @@
+"""What an answer shows of its hits."""
+
+from dsh_conformance.checks import clause
+from dsh_conformance.checks.support.planting import names, spread
+from dsh_conformance.contract import signs
+from dsh_conformance.contract.expect import expect, show
+from dsh_conformance.contract.shapes import SearchResult
+from dsh_conformance.drivers.search_tool import SearchTool
+from dsh_fixtures.corpus import Replied, Said, live, stored
+
+# The stock profile cuts the middle out of a longer result.
+INLINE_CHARACTERS = 50_000
+LONGEST_SNIPPET = 10_000
+
+
+@clause("search.attribution")
+def test_text_stands_under_its_own_id(tool: SearchTool) -> None:
+    tool.marks_sessions = True
+    # The best match is neither the oldest nor the newest, and other sessions lie between the hits.
+    tool.given(
+        stored("first", Said("well"), Replied("a pigeon among other words")),
+        stored("between", says="lunch"),
+        stored("second", says="pigeon pigeon"),
+        stored("third", says=["so", "then", "one pigeon"]),
+        stored("last", says="sparrow"),
+    )
+    for word, wanted in (("pigeon", ["first", "second", "third"]), ("sparrow", ["last"])):
+        shown = tool.expect_found(word, *wanted).signs
+        order = [f"{sign.kind} of {sign.name}" for sign in shown if sign.name and sign.kind != "title"]
+        expect(list(dict.fromkeys(order)), "what the text shows, in order").satisfies(
+            signs.is_attributed_rightly(shown), "each session's text beside its own id"
+        )
+
+
+@clause("search.concurrent")
+def test_concurrent_calls_get_their_own_answers(tool: SearchTool) -> None:
+    words = ["amber", "birch", "cedar", "delta", "fjord", "flint"]
+    kinds = (live if tool.surface.finds_live else stored, stored)
+    tool.given(*(kinds[number % 2](f"s{number}", says=f"just {word}") for number, word in enumerate(words)))
+    if tool.time_left:
+        tool.expect_found(words[-1], "s5")
+    for _ in range(2):  # The first calls may race to build an index.
+        calls = [tool.start(tool.surface.tool, **tool.request(word)) for word in words]
+        answers = [(tool.finish(tool.surface.tool, call), call.ticket.label) for call in calls]
+        for number, (word, (answer, label)) in enumerate(zip(words, answers, strict=True)):
+            tool.rig.transcript.call, tool.rig.transcript.answer = label, answer.text
+            tool.expect_hits(tool.hits_in(answer), [f"s{number}"], by=f"for {show(word)}, one of six calls at once")
+            if tool.surface.is_parsed:
+                found = answer.parsed(SearchResult)
+                expect(found.query, "its `query`").equals(word)
+                expect(found.sessions[0].snippet.lower(), "its snippet").includes(word)
+                expect(found.scanned or 0, "its `scanned`").is_between(0, len(words) + 1)
+
+
+@clause("search.snippet-bounded")
+def test_a_long_message_is_not_shown_whole(tool: SearchTool) -> None:
+    tool.given(stored("long", says=spread("ibex", "chamois", "marmoset", length=40_000)))
+    for word in ("ibex", "chamois", "marmoset"):
+        text = tool.expect_found(word, "long").answer.text
+        expect(len(text), "the characters of an answer with one hit").is_between(1, LONGEST_SNIPPET)
+
+
+@clause("search.fits")
+def test_a_default_answer_fits_the_inline_limit(tool: SearchTool) -> None:
+    chatty = stored("chatty", says=[spread("herring", length=100)] * 500)
+    corpus = [*(stored(f"s{number}", says=spread("herring", length=6000)) for number in range(11)), chatty]
+    tool.given(*corpus)
+    tool.expect_found("herring", maybe=names(corpus))
+    answer = tool.call(tool.surface.tool, **tool.surface.request("herring"))
+    expect(tool.hits_in(answer).ids, "the sessions found").satisfies(tool.hits_in(answer).ids, "some")
+    expect(answer.size, "the characters of the answer").is_between(1, INLINE_CHARACTERS)

@@ -1,0 +1,102 @@
+"""Which sessions, and which parts of them, a search gets to."""
+
+from dsh_conformance.checks import clause
+from dsh_conformance.checks.support.planting import expect_none_of, spread
+from dsh_conformance.drivers.search_tool import SearchTool
+from dsh_fixtures import named
+from dsh_fixtures.corpus import CALLER, Entry, Replied, Said, fork, live, resumed, stored
+from dsh_fixtures.named import LARGE_STORE, LONG_MESSAGE, LONG_SESSION
+
+
+@clause("search.long-message")
+def test_all_of_a_long_message_is_searched(tool: SearchTool) -> None:
+    words = {"asked": ("albatross", "cormorant", "flamingo"), "answered": ("kestrel", "nuthatch", "woodpecker")}
+    tool.given(
+        stored("asked", Said(spread(*words["asked"], length=LONG_MESSAGE))),
+        stored("answered", Said("well"), Replied(spread(*words["answered"], length=LONG_MESSAGE))),
+    )
+    for name, planted in words.items():
+        for word, place in zip(planted, ("start", "middle", "end"), strict=True):
+            tool.expect_found(word, name, by=f"by a word at the {place} of a message of {LONG_MESSAGE:,} characters")
+
+
+@clause("search.long-session")
+def test_all_of_a_long_session_is_searched(tool: SearchTool) -> None:
+    filler: list[Entry] = [Said("and then"), Replied("quite so")] * (LONG_SESSION // 4)
+    tool.given(stored("long", Said("acorn"), *filler, Said("chestnut"), *filler, Said("walnut")))
+    for word, place in (("acorn", "first"), ("chestnut", "middle"), ("walnut", "last")):
+        tool.expect_found(word, "long", by=f"by a word in the {place} of {LONG_SESSION:,} messages")
+
+
+@clause("search.reach")
+def test_each_of_twenty_sessions_is_searched(tool: SearchTool) -> None:
+    # Each session is asked for, since a tool that stops early may open them in any order.
+    words = ["oboe", "trumpet", "violin", "harp", "clarinet", "banjo", "ukulele"]
+    corpus = [stored(f"s{number:02}", says=words[number % len(words)]) for number in range(20)]
+    tool.given(*corpus)
+    for number, word in enumerate(words):
+        tool.expect_found(word, *(session.name for session in corpus[number :: len(words)]))
+
+
+@clause("search.far-reach")
+def test_the_oldest_session_of_a_large_store_is_searched(tool: SearchTool) -> None:
+    kind = live if tool.surface.finds_live else stored  # Live sessions are quicker to make and to read.
+    tool.given(stored("oldest", says="mammoth"), *named.many(LARGE_STORE - 1, "lunch", kind))
+    tool.expect_found("mammoth", "oldest", by=f"in the oldest of {LARGE_STORE}")
+
+
+@clause("search.live-and-stored")
+def test_each_session_is_found_once(tool: SearchTool) -> None:
+    often = ["nginx once", "nginx twice", "nginx again"] if tool.surface.is_parsed else ["nginx"]
+    past = stored("past", says=often, title="Same title")
+    corpus = [past, live("open", says=often), resumed("reopened", says=often)]
+    if tool.surface.is_parsed:
+        long = live("long", says=["nginx at the start", *["filler"] * 260], title="Same title", cwd=None)
+        helper = stored("helper", says="nginx", origin="subagent", parent="past", cwd="/elsewhere")
+        corpus += [fork("forked", past), long, helper]
+    tool.given(*corpus)
+    tool.expect_found("nginx", *(session.name for session in corpus))
+
+
+@clause("search.scope")
+def test_the_scope_is_kept(tool: SearchTool) -> None:
+    {"all": expect_other_folders, "workspace": expect_one_folder, "session": expect_one_session}[tool.surface.scope](
+        tool
+    )
+
+
+def expect_other_folders(tool: SearchTool) -> None:
+    folders = tool.rig.harness.home.other_workspaces
+    words = dict(zip(folders, ("lantern", "compass", "telescope", "hammock"), strict=True))
+    tool.given(*(stored(name, says=words[name], cwd=str(path)) for name, path in folders.items()))
+    for name, word in words.items():
+        tool.expect_found(word, name, by="in another folder")
+    tool.add(stored("here", says="lantern"))  # A tool may look further only after a miss.
+    tool.expect_found("lantern", "here", "sibling", by="in the caller's folder and in another")
+
+
+def expect_one_folder(tool: SearchTool) -> None:
+    folders = {name: str(path) for name, path in tool.rig.harness.home.other_workspaces.items()}
+    outside = [stored(name, says=["lantern", "compass"], cwd=cwd) for name, cwd in folders.items()]
+    outside.append(live("open-elsewhere", says=["lantern", "compass"], cwd=folders["unrelated"]))
+    crowd = [stored(f"crowd{n}", says="hammock hammock", cwd=folders["unrelated"]) for n in range(12)]
+    tool.given(stored("here", says=["lantern", "one hammock among other words"]), *outside, *crowd)
+    tool.expect_found("lantern", "here")
+    for word in ("lantern", "compass"):  # A tool may look further only after a miss.
+        expect_none_of(tool, word, *(session.name for session in outside))
+    tool.expect_found("hammock", "here", by="when better matches lie in other folders")
+    tool.rig.transcript.note("call from a session in the folder of sibling")
+    tool.world.seat(live(CALLER, says="Go on.", cwd=folders["sibling"]))
+    tool.expect_found("lantern", "sibling")
+    expect_none_of(tool, "lantern", "here")
+
+
+def expect_one_session(tool: SearchTool) -> None:
+    tool.given(stored("own", says="lantern"))
+    tool.plant(stored("past", says=["lantern", "compass"]), live("open", says=["lantern", "compass"]))
+    tool.expect_found("lantern", "own")
+    for word in ("lantern", "compass"):
+        expect_none_of(tool, word, "past", "open")
+    tool.rig.transcript.note("call from a new session")
+    tool.world.seat(live(CALLER, says="Go on."))
+    expect_none_of(tool, "lantern", "own")

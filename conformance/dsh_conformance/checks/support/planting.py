@@ -1,0 +1,35 @@
+"""Corpora that suit whichever tool they are planted for."""
+
+from dsh_conformance.contract.expect import expect, show
+from dsh_conformance.contract.signs import HERE
+from dsh_conformance.drivers.search_tool import Hits, SearchTool, names_of
+from dsh_fixtures.corpus import Entry, Session, live, stored
+
+FILLER = "lorem ipsum dolor sit amet "
+
+
+def past_and_open(tool: SearchTool, *entries: Entry) -> list[Session]:
+    """A stored session with these entries, and a live one too if the tool searches those."""
+    return [stored("past", *entries), *([live("open", *entries)] if tool.surface.finds_live else [])]
+
+
+def names(sessions: list[Session]) -> list[str]:
+    return [session.name for session in sessions]
+
+
+def spread(*words: str, length: int) -> str:
+    """A long text that has the first word at its start, the last at its end, and the others in between."""
+    gap = FILLER * (length // len(FILLER) // max(len(words) - 1, 1) + 1)
+    return gap.join(f"{HERE} {word} {HERE} " for word in words).strip() + (f" {gap}" if len(words) == 1 else "")
+
+
+def expect_none_of(tool: SearchTool, query: str, *forbidden: str) -> None:
+    """Neither as hits nor in any other part of the text, however the tool ranks."""
+
+    def attempt() -> Hits:
+        hits = tool.search(query)
+        shown = [name for name in dict.fromkeys([*hits.ids, *names_of(hits.signs)]) if name in forbidden]
+        expect(shown, f"the sessions shown for {show(query)} that must not be").is_empty()
+        return hits
+
+    tool.eventually(attempt)

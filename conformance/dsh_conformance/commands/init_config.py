@@ -1,0 +1,69 @@
+"""The first config of a subject: what a survey finds, as keys to which later releases are held."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+
+import tomlkit
+
+from dsh_conformance.contract.contracts import ANY_TOOL, SERVICES
+from dsh_conformance.contract.survey import Survey
+from dsh_conformance.drivers.surveying import Surveyor
+from dsh_conformance.errors import NoVerdict
+from dsh_conformance.harness.harness import Host
+from dsh_conformance.harness.profile import Setup
+from dsh_conformance.harness.runtimes import find_runtime
+from dsh_conformance.modes import mode_to_survey
+from dsh_conformance.scratch import scratch_folder
+from dsh_conformance.subject.config import Config, Row
+from dsh_conformance.subject.manifest import HARNESS_PACKAGE, Manifest
+from dsh_conformance.subject.prepare import PATCH_FILES, prepare
+from dsh_conformance.templating import render_template
+
+
+@dataclass
+class Look:
+    survey: Survey = field(default_factory=Survey)
+    row: Row | None = None
+    problem: str | None = None
+
+
+def look_at(folder: str, manifest: Manifest, pack: bool) -> Look:
+    # A patch file that the manifest does not name is a fault for the gate to show, not a bare module.
+    has_patch = manifest.dsh or any(Path(folder).glob(PATCH_FILES))
+    is_bare = not has_patch and any(map(HARNESS_PACKAGE.match, manifest.peer_dependencies))
+    look = Look(row=Row() if is_bare else None)
+    try:
+        with scratch_folder() as scratch:
+            subject = prepare(folder, Config(row=look.row), scratch, pack=pack)
+            open_at = mode_to_survey(subject.modes())
+            surveyor = Surveyor(
+                Setup(find_runtime(None, scratch), subject, scratch, open_at, allow_version=True), Host()
+            )
+            try:
+                look.survey = surveyor.survey()
+                if not look.survey.is_wired:
+                    look.problem = surveyor.rig.activation.problem
+            finally:
+                surveyor.rig.close()
+    except NoVerdict as error:
+        look.problem = str(error)
+    if not (look.problem or look.survey.roles or look.survey.own_session_tool):
+        look.problem = " ".join(["no tool brought back a planted word.", *look.survey.tried])
+    for service, contract in SERVICES.items():
+        if look.row and contract.name in look.survey.contracts:
+            look.row, look.problem = Row.model_validate({"provides": service}), None
+    return look
+
+
+def config_text(manifest: Manifest, look: Look) -> str:
+    survey = look.survey
+    found = next((role.surface for role in survey.roles if role.contract == ANY_TOOL.name), survey.own_session_tool)
+    return render_template(
+        "config.toml.jinja",
+        name=manifest.name,
+        toml=lambda value: tomlkit.item(value).as_string(),
+        contracts=list(dict.fromkeys([*survey.contracts, *[ANY_TOOL.name] * bool(found)])),
+        profile="small" if look.problem else survey.profile,
+        row=look.row,
+        surface=found,
+    )

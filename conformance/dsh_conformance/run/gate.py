@@ -1,0 +1,198 @@
+"""One run of the gate: install the subject, then on each harness survey, plan and execute, into one record."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import replace
+from pathlib import Path
+
+from dsh_conformance import __version__
+from dsh_conformance.contract.registry import Clause, clauses
+from dsh_conformance.contract.survey import Survey
+from dsh_conformance.errors import NoVerdict
+from dsh_conformance.harness import servers
+from dsh_conformance.harness.runtimes import Runtime, find_runtime
+from dsh_conformance.modes import Mode, mode_to_survey
+from dsh_conformance.options import CONFIG_NAME, Extent, Mounting, command_line
+from dsh_conformance.report.record import Checked, Record, Result, Searched, unique
+from dsh_conformance.report.text import Cleaner
+from dsh_conformance.run.dispatch import Dispatch, Progress
+from dsh_conformance.run.messages import Context, Request, Site, SurveyJob, SurveyReport
+from dsh_conformance.run.plan import Claims, needs_survey, plan
+from dsh_conformance.run.pool import Worker
+from dsh_conformance.run.results import gathered
+from dsh_conformance.subject.config import Config
+from dsh_conformance.subject.model import Subject
+from dsh_conformance.subject.prepare import prepare
+from dsh_session_search.bundle import NAME, write_bundle
+
+
+def no_contract(survey: Survey) -> str:
+    tried = survey.tried or [
+        f"None of its tools speaks of searching: {', '.join(survey.tools)}" if survey.tools else "It registers no tool."
+    ]
+    return "\n".join(
+        [
+            f"the subject is active on the {survey.profile} profile, but no contract applies: no tool of it brought "
+            "back a planted word, and it provides neither sessionQuery nor sessionPersistence.",
+            *tried,
+            f"Name the search tool and the arguments that it needs under [any_tool] in {CONFIG_NAME}.",
+        ]
+    )
+
+
+class Run:
+    def __init__(
+        self,
+        mounting: Mounting,
+        extent: Extent,
+        config: Config,
+        selected: Sequence[Clause],
+        scratch: Path,
+        cleaner: Cleaner,
+    ) -> None:
+        self._mounting, self._extent, self._config = mounting, extent, config
+        self._selected, self._scratch, self._cleaner = selected, scratch, cleaner
+        self._record = Record(
+            gate=__version__,
+            subject=Checked(name=cleaner.line(mounting.subject or NAME)),
+            only=[cleaner.line(pattern) for pattern in extent.only],
+            strict=extent.strict,
+            thorough=extent.thorough,
+            seed=extent.seed,
+        )
+
+    def unfinished(self) -> Record:
+        return self._record.model_copy(update={"errors": ["the run did not finish"]})
+
+    def execute(self, workers: Sequence[Worker], progress: Progress, announce: Callable[[str], None]) -> Record:
+        """What kept the gate from checking is in the record. Only wrong usage is raised."""
+        try:
+            runtimes = self._find_runtimes(announce)
+            subject = self._install(workers, progress)
+            for runtime, spelled in runtimes.items():
+                with servers.running(self._config.servers, self._scratch) as addresses:
+                    # Lanes that shared a server would see each other's sessions come and go.
+                    site, hands = Site(runtime=runtime, servers=addresses), workers[:1] if addresses else workers
+                    self._check_on(site, spelled, subject, hands, progress)
+            if not self._record.errors and all(result.status == "not-applicable" for result in self._record.results):
+                raise NoVerdict("none of the selected clauses applies to this subject in these modes")
+        except NoVerdict as error:
+            self._fail_to_check(str(error))
+        except OSError as error:
+            self._fail_to_check(f"the gate could not go on: {error}")
+        except KeyboardInterrupt:
+            self._fail_to_check("the run was interrupted")
+        return self._record.decided()
+
+    def _fail_to_check(self, cause: str) -> None:
+        self._record.errors = unique([*self._record.errors, self._cleaner.lines(cause)])
+
+    def _find_runtimes(self, announce: Callable[[str], None]) -> dict[Runtime, str | None]:
+        """Each with how the user named it."""
+        found: dict[Runtime, str | None] = {}
+        wanted: Sequence[str | None] = self._extent.dsh or (None,)
+        for spelled in wanted:
+            runtime = find_runtime(spelled, self._scratch, announce)
+            if runtime not in found:
+                if any(other.label == runtime.label for other in found):
+                    runtime = runtime.model_copy(update={"label": f"{runtime.label}#{len(found) + 1}"})
+                found[runtime] = spelled
+        self._record.dsh = [runtime.label for runtime in found]
+        return found
+
+    def _install(self, workers: Sequence[Worker], progress: Progress) -> Subject:
+        mounting = self._mounting
+        if mounting.container:
+            from dsh_conformance.harness.container import require_image  # Late: slow to import.
+
+            progress(0, 0, "getting the image")
+            require_image(mounting.container)
+        progress(0, 0, "installing the subject")
+        subject = prepare(
+            mounting.subject, self._config, self._scratch, pack=not mounting.no_pack, trusted=not mounting.container
+        )
+        version = None if subject.is_stock else self._cleaner.line(subject.manifest.version)
+        self._record.subject = Checked(name=subject.manifest.name, version=version, digest=subject.digest)
+        self._record.open_at = subject.modes(self._extent.open_at)
+
+        companion = self._scratch / NAME
+        if subject.means_to_replace("sessionQuery"):
+            write_bundle(companion)
+        context = Context(
+            subject=subject,
+            scratch=self._scratch,
+            companion=companion,
+            timeout=mounting.timeout,
+            image=mounting.container,
+            allow_version=mounting.allow_version,
+            seed=self._extent.seed,
+            thorough=self._extent.thorough,
+        )
+        for worker in workers:
+            worker.tell(context.model_dump_json())
+        return subject
+
+    def _check_on(
+        self, site: Site, spelled: str | None, subject: Subject, workers: Sequence[Worker], progress: Progress
+    ) -> None:
+        modes, late_tools = subject.modes(self._extent.open_at), list[str]()
+        for is_last in (False, True):
+            progress(0, 0, "finding out what the subject is")
+            survey = self._survey(site, modes, late_tools, workers[0]) if needs_survey(self._selected) else None
+            claims = self._claims(subject, modes, survey)
+            dispatch = Dispatch(site, survey or Survey(), progress)
+            try:
+                dispatch.run(plan(self._selected, survey, claims), workers)
+                # A tool that came after the survey may bring another contract, so all is planned and run once more.
+                late_tools = dispatch.late_tools() if not is_last else []
+            finally:
+                if not late_tools or is_last:
+                    self._take_in(dispatch, survey, spelled)
+            if not late_tools:
+                return
+
+    def _survey(self, site: Site, modes: Sequence[Mode], late_tools: list[str], worker: Worker) -> Survey | None:
+        job = SurveyJob(site=site, open_at=mode_to_survey(modes), late_tools=late_tools)
+        report = SurveyReport.model_validate_json(worker.ask(Request(survey=job).model_dump_json()))
+        if report.obstacle:
+            self._fail_to_check(report.obstacle)
+        return report.survey
+
+    def _claims(self, subject: Subject, modes: Sequence[Mode], survey: Survey | None) -> Claims:
+        if survey and survey.open_at and not modes:
+            modes = self._record.open_at = [survey.open_at]
+            self._record.subject.sets_open_at = True
+        never = "never" in (subject.modes() or modes) if subject.has_open_at else False
+        return Claims(modes, never, has_package=not subject.is_stock, has_servers=bool(self._config.servers))
+
+    def _take_in(self, dispatch: Dispatch, survey: Survey | None, dsh: str | None) -> None:
+        results = gathered(dispatch.reports, {clause.id for clause in self._selected})
+        self._record.results += [self._explained(result, provoked_by, dsh) for result, provoked_by in results]
+        if survey is None:
+            return
+        checked, line = self._record.subject, self._cleaner.line
+        checked.profile = survey.profile
+        checked.contracts = sorted({*checked.contracts, *survey.contracts})
+        for surface in survey.surfaces:
+            searched = Searched(tool=line(surface.tool), scope=surface.scope, matching=surface.matching)
+            checked.search_tools += [searched] if searched not in checked.search_tools else []
+        tools = {*survey.tools, *(tool for _, report in dispatch.reports for tool in report.tools)}
+        called = {name for _, report in dispatch.reports for name in report.made}
+        checked.checked_tools = sorted({*checked.checked_tools, *map(line, tools & called)})
+        checked.unchecked_tools = sorted({*checked.unchecked_tools, *map(line, tools)} - set(checked.checked_tools))
+        if survey.is_wired and not survey.roles:
+            self._fail_to_check(no_contract(survey))
+
+    def _explained(self, result: Result, repeated_by: str, dsh: str | None) -> Result:
+        if result.status != "fail":
+            return result
+        clause = clauses()[result.clause]
+        is_own_mode = self._record.subject.sets_open_at
+        alone = replace(
+            self._extent,
+            only=[repeated_by],
+            dsh=[dsh] if dsh else [],
+            open_at=[result.open_at] if result.open_at and not is_own_mode else [],
+            strict=result.level == "should",
+        )
+        replay = self._cleaner.line(command_line(self._mounting, alone), 4000)
+        return result.model_copy(update={"promise": clause.promise, "fix": clause.fix, "replay": replay})
