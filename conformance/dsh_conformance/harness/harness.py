@@ -1,8 +1,10 @@
 """One running harness. All time-outs are kept here: nothing inside dsh can end a subject that blocks its thread."""
 
+import contextlib
+import copy
 import json
 import time
-from collections.abc import Callable, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import mkdtemp
@@ -20,7 +22,7 @@ from dsh_conformance.harness.relay import Address, Relay, free_port
 from dsh_conformance.harness.scripted_model import script
 from dsh_conformance.harness.shipped import SHIPPED
 from dsh_conformance.modes import Mode
-from dsh_conformance.scratch import remove_folder
+from dsh_conformance.scratch import OWNER, remove_folder
 from dsh_conformance.subject.config import Config, with_addresses
 from dsh_fixtures.values import Json
 
@@ -104,6 +106,21 @@ class Harness:
         self.is_up, self._marks = True, 0
         self._guarded(Ticket(0, "start-up", self.own_timeout), self._channel.accept)
         self.probe.await_loader()
+
+    @contextlib.contextmanager
+    def second_process(self) -> Iterator["Harness"]:
+        """Another dsh on the same home and servers, as when a user has two open. It is yet to be started."""
+        second = copy.copy(self)
+        second.is_up, second.probe = False, Probe(second)
+        second._channel = channel = Channel(self.home.root / "second.sock" if self.host.image else None)
+        probe = {"address": channel.address, "token": channel.token, "model": {"port": 0, "replies": script()}}
+        own = {"DSH_CONFORM_PROBE": json.dumps(probe), OWNER: str(self.home.root / "second")}
+        second._environment = self._environment | own
+        try:
+            yield second
+        finally:
+            second.stop()
+            channel.close()
 
     def send(self, operation: str, arguments: Json, label: str, timeout: float | None = None) -> Ticket:
         ticket = Ticket(0, label, timeout or self.host.timeout)

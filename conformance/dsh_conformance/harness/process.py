@@ -15,7 +15,7 @@ from dsh_conformance.environment import host_programs
 from dsh_conformance.errors import NoVerdict
 from dsh_conformance.harness.output import Output
 from dsh_conformance.harness.profile import PROFILE, Home
-from dsh_conformance.scratch import end_processes, owned_by
+from dsh_conformance.scratch import OWNER, end_processes, owned_by
 
 
 class Process(Protocol):
@@ -30,7 +30,7 @@ class Process(Protocol):
 
 class LocalProcess:
     def __init__(self, command: list[str], environment: dict[str, str], home: Home) -> None:
-        self._home = home
+        self._owner = Path(environment[OWNER])
         try:
             self._handle = subprocess.Popen(
                 command,
@@ -59,7 +59,7 @@ class LocalProcess:
             with contextlib.suppress(OSError):
                 os.killpg(self.pid, signal.SIGKILL)
         self._handle.wait()
-        end_processes(self._home.root)
+        end_processes(self._owner)
 
 
 def drained(pipe: IO[bytes] | None) -> Output:
@@ -86,6 +86,22 @@ def memory_of(processes: Iterable[psutil.Process]) -> int:
         with contextlib.suppress(psutil.Error):
             total += process.memory_info().rss
     return total
+
+
+def limit_file_size(pid: int, size: int | None) -> bool:
+    """Makes each write past `size` bytes of a file fail; None lifts that. False where the system cannot do it."""
+    if sys.platform != "linux":
+        return False
+    try:
+        process = psutil.Process(pid)
+        most = process.rlimit(psutil.RLIMIT_FSIZE)[1]
+        process.rlimit(psutil.RLIMIT_FSIZE, (most if size is None else size, most))
+        # A process that dies of the limit is to leave no core dump. Only 1 also stops one that goes to a pipe.
+        if most_core := process.rlimit(psutil.RLIMIT_CORE)[1]:
+            process.rlimit(psutil.RLIMIT_CORE, (1, most_core))
+    except (psutil.Error, OSError, ValueError):
+        return False
+    return True
 
 
 def started_by(pid: int, root: Path) -> list[str]:

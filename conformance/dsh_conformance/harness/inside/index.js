@@ -9,6 +9,7 @@ import { fileOperations } from './files.js'
 import { loaderOperations } from './loader.js'
 import { watchRegistry } from './registry.js'
 import { sessionOperations } from './sessions.js'
+import { storageOperations } from './storage.js'
 import { encode } from './values.js'
 import { watchOperations } from './watch.js'
 
@@ -23,7 +24,12 @@ function openTunnel({ port, path }) {
   }).listen(port, '127.0.0.1')
 }
 
-export async function apply(ctx, { address, token, tunnels, watched, addons, model }) {
+/** Nothing more runs in this thread until Python kills the process, or is long gone. */
+const freeze = () => Atomics.wait(new Int32Array(new SharedArrayBuffer(4)), 0, 0, 120_000)
+
+export async function apply(ctx, config) {
+  // A second process on the same profile has a channel and a model of its own.
+  const { address, token, tunnels, watched, addons, model } = { ...config, ...JSON.parse(process.env.DSH_CONFORM_PROBE ?? '{}') }
   const watch = watchOperations(ctx, watched)
   const agent = agentOperations(ctx)
   const registry = await watchRegistry(ctx)
@@ -32,6 +38,7 @@ export async function apply(ctx, { address, token, tunnels, watched, addons, mod
     ...watch,
     ...(await sessionOperations(ctx)),
     ...callOperations(ctx, { ...watch, ...agent, ...registry }),
+    ...storageOperations(ctx),
     ...agent,
     ...fileOperations,
   }
@@ -46,7 +53,7 @@ export async function apply(ctx, { address, token, tunnels, watched, addons, mod
   createInterface({ input: socket }).on('line', async (line) => {
     const { id, operation, args } = JSON.parse(line)
     try {
-      socket.write(`${encode({ id, value: await operations[operation](args, id) })}\n`)
+      socket.write(`${encode({ id, value: await operations[operation](args, id) })}\n`, args.freeze ? freeze : undefined)
     } catch (error) {
       socket.write(`${encode({ id, failure: String(error?.message ?? error) })}\n`)
     }
