@@ -16,6 +16,7 @@ from dsh_conformance.errors import GateError, NoVerdict
 from dsh_conformance.modes import MODES
 from dsh_conformance.options import DEFAULT_IMAGE, DEFAULT_TIMEOUT
 from dsh_conformance.report.text import Cleaner, inert
+from dsh_conformance.stale_reports import withdraw_reports
 
 EXITS = "exit codes: 0 pass, 1 fail, 2 wrong usage or config, 3 no verdict (the gate could not check)"
 SUBJECT_HELP = "a folder, a .tgz, a spec that npm accepts, or `stock` for the harness's own backend"
@@ -33,7 +34,12 @@ def positive(kind: type[int] | type[float]) -> Callable[[str], float]:
 
 def add_check(parser: argparse.ArgumentParser) -> None:
     cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
-    parser.add_argument("subject", nargs="?", metavar="SUBJECT", help=f"{SUBJECT_HELP} (default: the reference plugin)")
+    parser.add_argument(
+        "subject",
+        nargs="?",
+        metavar="SUBJECT",
+        help=f"{SUBJECT_HELP} (default: this folder if it holds one, else the reference plugin)",
+    )
     add = parser.add_argument_group("what to check").add_argument
     add(
         "--dsh", action="append", default=[], metavar="VERSION|PATH", help="a harness version or executable; repeatable"
@@ -165,12 +171,14 @@ def ending_signals() -> list[int]:
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    words = list(sys.argv[1:] if argv is None else argv)
+    withdrawn = withdraw_reports(words)
     gc.set_threshold(100_000)  # Imports make many objects and no garbage.
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"  # Whatever else is installed has no say in how answers are parsed.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):
             stream.reconfigure(errors="backslashreplace")
-    options = build_parser().parse_args(argv)
+    options = build_parser().parse_args(words, argparse.Namespace(withdrawn=withdrawn))
     for number in ending_signals():
         if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
             signal.signal(number, interrupt)

@@ -8,6 +8,7 @@ from pathlib import Path
 from dsh_conformance.modes import Mode
 
 CONFIG_NAME = "dsh-conform.toml"
+PATCH_FILES = "*.patch.y*ml"
 DEFAULT_TIMEOUT = 30.0
 DEFAULT_IMAGE = "python:3.12-slim"
 VIEWS = ("json", "junit", "markdown", "html", "badge")

@@ -105,8 +105,11 @@ def _dsh_rig(_dsh_booted: Rig, request: pytest.FixtureRequest) -> Iterator[Rig]:
 def dsh_plugin(_dsh_installed: tuple[Setup, Host, Survey], _dsh_rig: Rig) -> Plugin | SearchTool:
     """A tool plugin in the real harness, with an empty store. `search` and `read` go through its own tools."""
     surface = next(iter(_dsh_installed[2].surfaces), None)
-    plugin: Plugin | SearchTool = Plugin(_dsh_rig)
-    if surface and not surface.is_parsed:
+    plugin: Plugin | SearchTool
+    if surface is None or surface.is_parsed:
+        plugin = Plugin(_dsh_rig)
+        plugin.wants_whole_shapes = True
+    else:
         plugin = search_tool(_dsh_rig, surface)
         plugin.marks_sessions = not surface.shows_ids  # Where ids tell the hits, sessions stay as the test gave them.
     plugin.given()

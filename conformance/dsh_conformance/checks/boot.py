@@ -1,23 +1,25 @@
-import os
 import re
 import time
 from collections import Counter
 from pathlib import Path
 
 from dsh_conformance.checks import clause
+from dsh_conformance.checks.support.planting import expect_readable_caller
 from dsh_conformance.contract.contracts import Role
-from dsh_conformance.contract.expect import NotApplicable, Violation, expect
+from dsh_conformance.contract.expect import NotApplicable, Violation, expect, reporting_to
 from dsh_conformance.contract.survey import Survey
+from dsh_conformance.drivers import traces
 from dsh_conformance.drivers.activation import Activation, gist
 from dsh_conformance.drivers.backend import Query
+from dsh_conformance.drivers.calls import NotRun
 from dsh_conformance.drivers.discovery import brings_back, past_session
 from dsh_conformance.drivers.rig import Rig
 from dsh_conformance.drivers.search_tool import SearchTool
 from dsh_conformance.drivers.storage import Storage
 from dsh_conformance.drivers.waiting import poll
 from dsh_conformance.harness.process import started_by
-from dsh_conformance.subject.patch import leaves
-from dsh_fixtures.corpus import live, resumed, stored
+from dsh_conformance.subject.tool import Tool
+from dsh_fixtures.corpus import CALLER, live, resumed, stored
 
 NAMES = ("past", "open", "reopened")
 # What Node lists for a read or write that is merely under way.
@@ -27,19 +29,16 @@ PASSING = re.compile(r"Req|Immediate|FileHandle")
 def seed(anything: SearchTool | Query) -> None:
     # A storage subject cannot be given a clean store, so it is given no live session that a later check would meet.
     kinds = (stored, stored, stored) if isinstance(anything, Storage) else (stored, live, resumed)
-    anything.given(*(kind(name, says="rotate the nginx certificate") for kind, name in zip(kinds, NAMES, strict=True)))
+    try:
+        with reporting_to(None):
+            anything.given(*(kind(name, says="rotate nginx") for kind, name in zip(kinds, NAMES, strict=True)))
+    except Violation as violation:  # Another clause is about that.
+        raise NotRun(f"not checked: the subject could not be given sessions; {violation}") from None
 
 
 def exercise(anything: SearchTool | Query) -> None:
     seed(anything)
     anything.exercise(NAMES, "nginx")
-
-
-def ensure_exercised(anything: SearchTool | Query, role: Role) -> None:
-    """For what leaves a trace that lasts as long as the process, so that the calls of earlier checks count too."""
-    if role.contract not in anything.rig.activation.exercised:
-        exercise(anything)
-        anything.rig.activation.exercised.add(role.contract)
 
 
 @clause("boot.stays-up")
@@ -94,45 +93,55 @@ def test_a_warning_names_the_service(rig: Rig, survey: Survey) -> None:
     )
 
 
+def is_sound_schema(tool: Tool) -> bool:
+    schema = tool.parameters if isinstance(tool.parameters, dict) else {}
+    listed, required = schema.get("properties", {}), schema.get("required", [])
+    if schema.get("type") != "object" or not isinstance(listed, dict) or not isinstance(required, list):
+        return False
+    # `required: true` on an argument is the shorthand of defineTool, which a model's API refuses.
+    is_plain = all(isinstance(each, dict) and each.get("required") is not True for each in listed.values())
+    return is_plain and all(isinstance(name, str) and name in listed for name in required)
+
+
+@clause("boot.tool-schemas")
+def test_the_model_is_told_the_arguments(rig: Rig, survey: Survey) -> None:
+    for tool in rig.activation.tools:
+        parameters = expect(tool.parameters, f"the parameters of {tool.name}")
+        parameters.satisfies(is_sound_schema(tool), 'a JSON Schema of `"type": "object"`')
+        taken = [name for role in survey.roles for name in role.arguments_of(tool.name)]
+        unlisted = [name for name in dict.fromkeys(taken) if name not in tool.arguments]
+        parameters.satisfies(not unlisted, f"it to list {', '.join(unlisted)}")
+
+
 @clause("boot.read-only")
 def test_calls_leave_the_store_alone(anything: SearchTool | Query) -> None:
     seed(anything)
     anything.world.add(stored("damaged", says="nginx"))
-    harness = anything.rig.harness
+    probe, store, caller = anything.rig.probe, anything.rig.harness.home.store, anything.world.id_of(CALLER)
     for damage in (False, True):  # A reader may be tempted to repair or remove what it cannot read.
         if damage:
             anything.world.corrupt("damaged")
-        before = harness.probe.list_files(harness.home.store)
+        before = probe.list_files(store)
         anything.exercise((*NAMES, "damaged"), "nginx")
-        after = harness.probe.list_files(harness.home.store)
-        changed = [
-            os.path.relpath(path, harness.home.store) for path in before | after if before.get(path) != after.get(path)
-        ]
-        expect(sorted(changed), "files that changed in the store").is_empty()
-    writes = [f"{call.method} during {during}" for call, during in anything.rig.calls.writes]
-    expect(writes[:3], "changes to sessions, in this check or an earlier one").is_empty()
+        after = probe.list_files(store)
+        changed = [Path(path) for path in before | after if before.get(path) != after.get(path) and caller not in path]
+        shown = [f"{anything.world.named(path.parent.name)}/{path.name}" for path in changed]
+        expect(shown, "files that changed in the store").holds_exactly([])
+    if isinstance(anything, SearchTool):
+        expect_readable_caller(anything)
+    traces.expect_no_writes(anything.rig)
 
 
 @clause("boot.quiet-stdout")
-def test_nothing_on_stdout(anything: SearchTool | Query, role: Role) -> None:
-    ensure_exercised(anything, role)
-    anything.rig.harness.flush_output()
-    expect(anything.rig.harness.process.stdout.text, "the output on stdout").is_empty()
+def test_nothing_on_stdout(anything: SearchTool | Query) -> None:
+    exercise(anything)
+    traces.expect_quiet_stdout(anything.rig)
 
 
 @clause("boot.no-stray-files")
-def test_no_file_outside_the_config(anything: SearchTool | Query, role: Role) -> None:
-    ensure_exercised(anything, role)
-    rig, harness = anything.rig, anything.rig.harness
-    named = [*leaves(rig.rows.evaluated_config(rig.rows.of_subject)), *rig.subject.config.env.values()]
-    # A name also covers its neighbours with a suffix, such as SQLite's -wal file.
-    allowed = tuple(
-        os.path.normpath(harness.home.workspace / value) for value in named if isinstance(value, str) and value
-    )
-    files = harness.probe.list_files(harness.home.root, harness.home.own_files)
-    written = [path for path, (_, changed) in files.items() if harness.prepared_at < changed / 1000 <= time.time()]
-    stray = [Path(path).relative_to(harness.home.root).as_posix() for path in written if not path.startswith(allowed)]
-    expect(sorted(stray), "files written outside the config's paths").is_empty()
+def test_no_file_outside_the_config(anything: SearchTool | Query) -> None:
+    exercise(anything)
+    traces.expect_no_stray_files(anything.rig, in_packages=True)
 
 
 def expect_tools_to_follow(tool: SearchTool, row_ids: list[str], what: str, may_stay: bool = False) -> None:

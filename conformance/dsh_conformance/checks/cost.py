@@ -5,6 +5,8 @@ from collections.abc import Iterator
 from dsh_conformance.checks import clause
 from dsh_conformance.contract.contracts import LIST, READ, SEARCH
 from dsh_conformance.contract.expect import NotApplicable, expect
+from dsh_conformance.drivers.driver import Driver
+from dsh_conformance.drivers.search_tool import SearchTool
 from dsh_conformance.drivers.session_tools import Plugin
 from dsh_conformance.harness.replies import ServiceCall
 from dsh_fixtures.corpus import stored
@@ -13,7 +15,9 @@ from dsh_fixtures.named import many
 
 def service_calls(plugin: Plugin, sessions: int) -> Iterator[tuple[str, list[ServiceCall]]]:
     plugin.given(*many(sessions, "nginx", stored))
-    plugin.try_search("warm")  # The harness reads each log once to build its index. That is not the plugin's cost.
+    # The harness reads each log once to build its index. That is not the plugin's cost, and shows that reads count.
+    if not any(call.is_log_read for call in plugin.try_search("warm").calls):
+        raise NotApplicable("the search reads no log through sessionPersistence")
     yield "a search that hits", plugin.try_search("nginx").calls
     yield "a search that misses", plugin.try_search("absent").calls
     yield "a list", plugin.call(LIST).calls
@@ -38,6 +42,15 @@ def test_a_log_is_read_at_most_twice(plugin: Plugin) -> None:
         expect(max(reads.values(), default=0), f"the reads of one log for {what}").is_between(0, 2)
 
 
+@clause("cost.boot")
+def test_booting_reads_no_log(tool: SearchTool) -> None:
+    tool.given(*many(8, "lunch", stored))  # More than the harness keeps in memory.
+    tool.rig.probe.take_calls()
+    tool.rig.rows.reconfigure()
+    opened = opened_until_quiet(tool)
+    expect(len(opened), "the logs read as the plugin starts").satisfies(not opened, "0", gist="")
+
+
 @clause("cost.cancel")
 def test_a_cancelled_scan_stops(plugin: Plugin) -> None:
     total = 24
@@ -55,7 +68,7 @@ def test_a_cancelled_scan_stops(plugin: Plugin) -> None:
     expect(len(after - before), "the sessions opened after the abort").is_between(0, (total - len(before)) * 3 // 4)
 
 
-def opened_until_quiet(plugin: Plugin) -> set[str | None]:
+def opened_until_quiet(plugin: Driver) -> set[str | None]:
     opened: set[str | None] = set()
     for _ in range(100):
         time.sleep(0.03)

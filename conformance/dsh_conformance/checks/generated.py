@@ -7,7 +7,7 @@ from dsh_conformance.checks.support.exploring import Explorer
 from dsh_conformance.checks.support.truth import (
     expect_listed,
     expect_true_events,
-    expect_true_summary,
+    expect_true_flags,
     expect_true_total,
 )
 from dsh_conformance.contract import oracle
@@ -32,7 +32,7 @@ def test_generated_lists(plugin: Plugin, explorer: Explorer) -> None:
             listed = plugin.list(cwd=part, sort=sort, limit=limit)
             expect_listed(listed, names if sort == "newest" else names[::-1], limit)
             for summary in listed.sessions:
-                expect_true_summary(plugin, summary)
+                expect_true_flags(plugin, summary)
 
 
 @clause("read.generated")
@@ -44,4 +44,4 @@ def test_generated_reads(plugin: Plugin, explorer: Explorer) -> None:
         read = plugin.read("only", maxEvents=count)
         expect_true_events(plugin, read, "only", count)
         expect_true_total(plugin, read, "only")
-        expect_true_summary(plugin, read)
+        expect_true_flags(plugin, read)

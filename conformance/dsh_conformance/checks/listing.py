@@ -2,11 +2,13 @@ from dsh_conformance.checks import clause
 from dsh_conformance.checks.support.truth import (
     before_and_after_changes,
     expect_listed,
+    expect_rendered,
     expect_true_summary,
     varied_sessions,
 )
 from dsh_conformance.contract.contracts import LIST
 from dsh_conformance.contract.expect import expect, show
+from dsh_conformance.contract.shapes import ListResult
 from dsh_conformance.drivers.session_tools import Plugin
 from dsh_fixtures.corpus import Said, fork, live, resumed, stored
 from dsh_fixtures.named import LARGE_STORE, many
@@ -33,6 +35,15 @@ def test_summaries_are_true(plugin: Plugin) -> None:
             expect(listed.ids, "the sessions listed").satisfies(listed.ids, "some")
             for summary in listed.sessions:
                 expect_true_summary(plugin, summary)
+
+
+@clause("list.rendered")
+def test_the_text_holds_each_session(plugin: Plugin) -> None:
+    plugin.given(*many(60, "hello"))
+    answer = plugin.call(LIST, limit=60)
+    names = answer.parsed(ListResult).ids
+    expect(len(names), "the number of sessions").is_between(1, 60)
+    expect_rendered(answer, {f"id of {name}": plugin.world.id_of(name) for name in names})
 
 
 @clause("list.order")

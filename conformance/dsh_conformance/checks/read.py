@@ -1,18 +1,22 @@
 from dsh_conformance.checks import clause
 from dsh_conformance.checks.support.truth import (
     before_and_after_changes,
+    expect_rendered,
     expect_true_events,
     expect_true_summary,
+    expect_true_times,
     expect_true_total,
     varied_sessions,
 )
 from dsh_conformance.contract import signs
+from dsh_conformance.contract.contracts import READ
 from dsh_conformance.contract.expect import Violation, expect, show
+from dsh_conformance.contract.shapes import ReadResult
 from dsh_conformance.drivers.search_tool import UNTITLED, SearchTool, names_of
 from dsh_conformance.drivers.session_tools import Plugin
 from dsh_conformance.drivers.tools import Answer
-from dsh_fixtures.corpus import Planned, Replied, Said, UsedTool, fork, live, resumed, stored
-from dsh_fixtures.named import every_kind
+from dsh_fixtures.corpus import CALLER, Planned, Replied, Said, UsedTool, fork, live, resumed, stored
+from dsh_fixtures.named import LONG_MESSAGE, LONG_SESSION, every_kind
 
 LONGEST = 4000
 ELLIPSES = ("", "…", "...")
@@ -43,6 +47,10 @@ def differs(what: str, expected: str, actual: str) -> Violation:
 def test_the_newest_text_events_in_order(plugin: Plugin) -> None:
     entries = [(Said, Replied)[number % 2](f"line {number}") for number in range(12)]
     plugin.given(stored("past", *entries, title="A title"), live("open", *entries))
+    plugin.world.add(stored("long", says=["filler"] * LONG_SESSION).then(*entries))
+    expect(plugin.read("long", maxEvents=12).texts, "the last texts of a long session").equals(
+        [each.text for each in entries]
+    )
     for name in ("past", "open"):
         for count in (3, 11, 13):
             expect(plugin.read(name, maxEvents=count).texts, "the texts").equals(
@@ -57,9 +65,19 @@ def test_every_kind_of_event_is_true(plugin: Plugin) -> None:
         past, every_kind("open", live), resumed("reopened", says=["same", "same"]), fork("forked", past, Said("own"))
     )
     for name in plugin.world.sessions:
-        expect_true_events(plugin, plugin.read(name), name)
+        expect_true_events(plugin, read := plugin.read(name), name)
+        expect_true_times(plugin, read, name)
         plugin.world.append(name, Said("one more"))
         expect_true_events(plugin, plugin.read(name), name)
+
+
+@clause("read.rendered")
+def test_the_text_holds_each_event(plugin: Plugin) -> None:
+    plugin.given(live("long", says=[f"event{number} {numbered(3900 if number == 40 else 40)}" for number in range(50)]))
+    answer = plugin.call(READ, sessionId="long")
+    events = answer.parsed(ReadResult).events
+    expect(len(events), "the number of events").is_between(1, 50)
+    expect_rendered(answer, {f"text of event {event.seq}": event.text for event in events})
 
 
 @clause("read.summary")
@@ -74,7 +92,7 @@ def test_the_summary_is_true(plugin: Plugin) -> None:
 
 @clause("read.total-events")
 def test_total_events_counts_the_whole_session(plugin: Plugin) -> None:
-    plugin.given(every_kind("past"), live("long", says=["line"] * 210))
+    plugin.given(every_kind("past"), live("long", says=[f"line {number}" for number in range(LONG_SESSION + 10)]))
     for name in plugin.world.sessions:
         expect_true_total(plugin, plugin.read(name, maxEvents=2), name)
 
@@ -120,7 +138,8 @@ def test_a_read_keeps_to_the_scope(tool: SearchTool) -> None:
 @clause("read.unknown-id")
 def test_an_unknown_id_is_reported(tool: SearchTool) -> None:
     tool.given(*(stored(name, says="hello") for name in ("past", "deleted", "damaged")), stored(UNTITLED, Planned("x")))
-    known = " ".join(tool.read(name).text for name in ("deleted", UNTITLED))
+    # An answer that has no word beyond these is an empty session, or another one.
+    known = " ".join(tool.read(name).text for name in ("past", "deleted", UNTITLED, CALLER))
     tool.world.delete("deleted")
     unknown = [tool.world.id_of("unknown"), "deleted"]
     if tool.surface.is_parsed:
@@ -154,7 +173,7 @@ def test_text_up_to_the_limit_is_whole(plugin: Plugin) -> None:
 
 @clause("read.cut-text")
 def test_longer_text_is_cut(plugin: Plugin) -> None:
-    texts = [numbered(LONGEST + 1), numbered(3 * LONGEST), "池" * (LONGEST + 500), "😀" * (LONGEST + 500)]
+    texts = [numbered(LONGEST + 1), numbered(LONG_MESSAGE), "池" * (LONGEST + 500), "😀" * (LONGEST + 500)]
     plugin.given(
         *(live(f"s{number}", says=text) for number, text in enumerate(texts)),
         stored("tool", UsedTool("bash", "{}", texts[1])),

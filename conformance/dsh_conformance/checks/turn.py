@@ -1,5 +1,5 @@
 from dsh_conformance.checks import clause
-from dsh_conformance.checks.support.planting import names, past_and_open
+from dsh_conformance.checks.support.planting import expect_readable_caller, names, past_and_open
 from dsh_conformance.contract.contracts import READ, SEARCH
 from dsh_conformance.contract.expect import expect, show
 from dsh_conformance.contract.survey import Survey
@@ -7,6 +7,13 @@ from dsh_conformance.drivers.search_tool import SearchTool, names_of
 from dsh_conformance.drivers.session_tools import Plugin
 from dsh_conformance.drivers.tools import PROMPT
 from dsh_fixtures.corpus import CALLER, Said, live, stored
+
+
+@clause("turn.completes")
+def test_a_turn_completes_and_leaves_a_readable_log(tool: SearchTool) -> None:
+    tool.given(stored("past", says="tapir"))
+    tool.turn(*((tool.surface.tool, tool.request(query)) for query in ("tapir", "absent")))
+    expect_readable_caller(tool)
 
 
 @clause("turn.offers-tools")
@@ -40,7 +47,9 @@ def test_a_search_does_not_find_itself(tool: SearchTool) -> None:
     miss = tool.search("quokka").answer.text  # A call outside a turn is not logged.
     [text] = tool.turn((tool.surface.tool, tool.request("quokka"))).received
     more = [sign for sign in (tool.world.id_of(CALLER), "quokka", PROMPT) if text.count(sign) > miss.count(sign)]
-    expect(text, "the result for a word that is only in the call").satisfies(not more, f"a miss, as {show(miss)}")
+    expect(text, "the result for a word that is only in the call").satisfies(
+        not more, f"a miss, as {show(miss)}", gist=""
+    )
 
 
 @clause("turn.no-crowding")

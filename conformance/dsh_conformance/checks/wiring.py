@@ -2,13 +2,14 @@
 
 from dsh_conformance.checks import clause
 from dsh_conformance.contract.contracts import ANY_TOOL, SERVICES, SESSION_TOOLS, STORAGE, Role
-from dsh_conformance.contract.expect import NotApplicable, Violation, expect
+from dsh_conformance.contract.expect import NotApplicable, Violation, expect, show
 from dsh_conformance.contract.survey import Survey
+from dsh_conformance.drivers.backend import Query
 from dsh_conformance.drivers.rig import Rig
 from dsh_conformance.drivers.world import World
 from dsh_conformance.errors import NoVerdict
 from dsh_conformance.subject.patch import STOCK_ROW_OF
-from dsh_fixtures.corpus import Compacted
+from dsh_fixtures.corpus import Compacted, stored
 from dsh_fixtures.named import every_kind
 
 
@@ -22,6 +23,8 @@ def test_loader_activates_the_subject(rig: Rig) -> None:
         raise Violation("the subject", "it to be active", activation.problem)
     if rig.setup.sidelined_store or not activation.stands_for(STORAGE.service or ""):
         require_seeds_to_read_back(rig)
+        if not activation.answers_as("sessionQuery") or rig.subject.is_stock:
+            require_calls_to_be_seen(rig)
 
 
 def require_seeds_to_read_back(rig: Rig) -> None:
@@ -32,6 +35,29 @@ def require_seeds_to_read_back(rig: Rig) -> None:
     seen = [(each["seq"], each["surface"], each["text"]) for each in rig.probe.stored_documents(world.id_of("sample"))]
     if seen != [(each.seq, each.surface, each.text) for each in world.log("sample").documents]:
         raise NoVerdict("this harness reads a seeded session differently from how the gate wrote it")
+
+
+def require_calls_to_be_seen(rig: Rig) -> None:
+    """Counts and faults rest on the names of the store's methods. Under other names, nothing would be counted."""
+    query = Query(rig)
+    query.world.clear()
+    query.world.seed([stored("sample", says="hello")])
+    calls = query.call("listSessions").calls + query.call("observeSession", "sample", {"projectionMode": "none"}).calls
+    if not (any(call.is_listing for call in calls) and any(call.is_log_read for call in calls)):
+        raise NoVerdict("the gate does not see the calls by which this harness lists its store and reads a log")
+
+
+@clause("boot.registers")
+def test_no_registration_throws(rig: Rig) -> None:
+    activation = rig.activation
+    if activation.problem:
+        raise NotApplicable("the subject is not active")
+    own, registered = {None, *(row.id for row in activation.rows)}, activation.tools_now()
+    for refusal in rig.probe.state().refusals:
+        if refusal.row in own and refusal.tool not in registered:  # A second try, in another form, is legal.
+            rig.transcript.stack = str(refusal.stack)
+            what = f"the registration of {refusal.tool or 'a tool'}"
+            raise Violation(what, "it to succeed", f"the error {show(refusal.message)}")
 
 
 @clause("boot.all-tools")

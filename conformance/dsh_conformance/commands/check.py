@@ -1,6 +1,7 @@
 """dsh-conform check."""
 
 import argparse
+import re
 from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
@@ -9,13 +10,17 @@ from dsh_conformance.commands.progress import announce, progress_bar
 from dsh_conformance.contract.registry import Clause
 from dsh_conformance.errors import UsageError
 from dsh_conformance.modes import MODES, Mode
-from dsh_conformance.options import CONFIG_NAME, VIEWS, Extent, Mounting
+from dsh_conformance.options import CONFIG_NAME, DEFAULT_IMAGE, PATCH_FILES, VIEWS, Extent, Mounting
 from dsh_conformance.run.pool import Worker, start_workers
 from dsh_conformance.run.selection import modules_for, select
 from dsh_conformance.scratch import scratch_folder
 
+# What a container engine takes. `stock`, a tarball, `name@1.2.3` and `github:owner/repo` are subjects.
+IMAGE = re.compile(r"(?!stock$|.*\.tgz$)(?:\w[\w.-]*(?::\d+)?/)*\w[\w.-]*(?::[\w.-]+)?(?:@sha256:\w+)?")
+
 
 def run(options: argparse.Namespace) -> int:
+    settle_subject(options)
     selected = select(options.only)
     refuse_clashing_paths(options)
     with scratch_folder() as scratch:
@@ -42,17 +47,15 @@ def check_and_report(
     from dsh_conformance.run.gate import Run
     from dsh_conformance.subject.prepare import config_for
 
-    if options.subject is None and Path("package.json").exists():
-        announce("With no SUBJECT, the reference plugin is checked. For this folder, run: dsh-conform check .")
     config = config_for(options.subject, options.config)
     cleaner = Cleaner(passed_on(config.pass_env).values(), scratch)
     known = baseline.load(options.baseline, may_be_missing=options.update_baseline) if options.baseline else None
     mounting = Mounting(**{field.name: getattr(options, field.name) for field in fields(Mounting)})
     extent = Extent(**{field.name: getattr(options, field.name) for field in fields(Extent)})
     gate = Run(mounting, extent, config, selected, scratch, cleaner)
-    # A gate that is killed cannot write its reports, and those of an earlier run must not pass for them.
+    # A gate that is killed cannot write its reports.
     for view, path in files_of(options).items():
-        if path.is_file():
+        if path in options.withdrawn:
             write_text(path, render(view, gate.unfinished()))
     with progress_bar() as progress:
         record = gate.execute(workers, progress, announce)
@@ -66,6 +69,26 @@ def check_and_report(
         record = baseline.applied(known, coverage, cleaner)
     publish(record, files_of(options), options.annotate)
     return EXIT_CODES[record.verdict]
+
+
+def settle_subject(options: argparse.Namespace) -> None:
+    """With no SUBJECT named, the reference plugin must not be checked in place of the one that was meant."""
+    if options.subject is None and options.container not in (None, DEFAULT_IMAGE):
+        if Path(options.container).exists() or not IMAGE.fullmatch(options.container):
+            options.subject, options.container = options.container, DEFAULT_IMAGE
+        elif not re.search("[:/]", options.container):
+            raise UsageError(
+                f"--container {options.container}: put a subject before --container, or give an image with its tag"
+            )
+    if options.subject is None and holds_subject(Path()):
+        options.subject = "."
+
+
+def holds_subject(folder: Path) -> bool:
+    """A manifest that cannot be read is the subject's, and is for the run to show."""
+    manifest = folder / "package.json"
+    speaks_of_dsh = manifest.is_file() and re.search(rb'"dsh"|"@deepseek-ai/', manifest.read_bytes())
+    return bool(speaks_of_dsh or (folder / CONFIG_NAME).exists() or any(folder.glob(PATCH_FILES)))
 
 
 def files_of(options: argparse.Namespace) -> dict[str, Path]:

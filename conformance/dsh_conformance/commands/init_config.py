@@ -13,10 +13,11 @@ from dsh_conformance.harness.harness import Host
 from dsh_conformance.harness.profile import Setup
 from dsh_conformance.harness.runtimes import find_runtime
 from dsh_conformance.modes import mode_to_survey
+from dsh_conformance.options import PATCH_FILES
 from dsh_conformance.scratch import scratch_folder
 from dsh_conformance.subject.config import Config, Row
 from dsh_conformance.subject.manifest import HARNESS_PACKAGE, Manifest
-from dsh_conformance.subject.prepare import PATCH_FILES, prepare
+from dsh_conformance.subject.prepare import prepare
 from dsh_conformance.templating import render_template
 
 

@@ -1,6 +1,7 @@
 """What a subject can be, and the traits by which clauses say what they need. Standard library only."""
 
-from dataclasses import dataclass
+from collections.abc import Mapping
+from dataclasses import dataclass, field
 
 from dsh_conformance.contract.surface import Reader, Surface
 from dsh_conformance.modes import MODES, ContractName, Mode
@@ -34,7 +35,7 @@ class Contract:
     name: ContractName
     traits: tuple[str, ...]  # Those that every subject under it has, beside its name.
     service: str | None = None  # The stock service that the subject replaces.
-    tools: tuple[str, ...] = ()  # The names that are published for it.
+    tools: Mapping[str, tuple[str, ...]] = field(default_factory=dict)  # The published ones, with their arguments.
     surface: Surface | None = None
 
     @property
@@ -48,7 +49,7 @@ class Contract:
 SESSION_TOOLS = Contract(
     "session-tools",
     ("tools", "reads-store"),
-    tools=(SEARCH, LIST, READ),
+    tools={SEARCH: ("query", "limit", "maxScan"), LIST: ("cwd", "sort", "limit"), READ: ("sessionId", "maxEvents")},
     surface=Surface(
         SEARCH,
         limit_argument="limit",
@@ -62,7 +63,7 @@ SESSION_TOOLS = Contract(
 TEXT_TOOL = Contract(
     "text-tool",
     ("tools", "reads-store"),
-    tools=(TEXT_SEARCH,),
+    tools={TEXT_SEARCH: ("query", "limit")},
     surface=Surface(TEXT_SEARCH, limit_argument="limit", highest_limit=100, miss_line=NO_MATCH, bounded_scan=True),
 )
 ANY_TOOL = Contract("any-tool", ("tools", "reads-store"))
@@ -85,6 +86,13 @@ class Role:
         reader = self.surface and self.surface.reader
         named = [*([self.surface.tool] if self.surface else []), *([reader.tool] if reader else [])]
         return list(dict.fromkeys([*CONTRACTS[self.contract].tools, *named]))
+
+    def arguments_of(self, tool: str) -> list[str]:
+        """Those that it is known to take."""
+        surface, reader = self.surface, self.surface and self.surface.reader
+        searching = surface.request("", 1) if surface and surface.tool == tool else {}
+        reading = reader.request("") if reader and reader.tool == tool else {}
+        return [*CONTRACTS[self.contract].tools.get(tool, ()), *searching, *reading]
 
     def traits(self, mode: Mode | None) -> set[str]:
         searching = self.surface.traits(mode) if self.surface else set()

@@ -1,5 +1,6 @@
 """The clauses, read from clauses/*.toml. Standard library only, so that `dsh-conform clauses` starts at once."""
 
+import re
 import tomllib
 from collections.abc import Sequence
 from functools import cache
@@ -33,7 +34,10 @@ class Clause(NamedTuple):
     only_should_for: Sequence[ContractName] = ()  # The contracts under which a must is a should.
     stage: Stage = "main"
     modes: Literal["all", "scan", "index", "first-search", "startup", "each-engine"] = "all"
+    basic: bool = False  # Where one error ends many checks, it is shown under this clause.
+    fits: str | None = None  # A pattern for the failures that `fix` is about. Default: wrong answers, and no errors.
     wiring: bool = False  # If it fails, no other check would mean anything.
+    watches: bool = False  # It is about traces, which are looked for after every other check too.
     disruptive: bool = False  # It restarts a service, which a faulty subject may not survive, so it runs last.
     inherited: bool = False  # It checks a read that a backend may inherit from the harness.
     generated: bool = False
@@ -47,6 +51,9 @@ class Clause(NamedTuple):
         """Those under which it may apply. None for a clause about every subject."""
         possible = [name for name, contract in CONTRACTS.items() if set(self.needs) <= contract.possible_traits]
         return possible if self.needs else []
+
+    def fix_fits(self, failure: str, is_error: bool) -> bool:
+        return not is_error if self.fits is None else bool(re.search(self.fits, failure, re.I))
 
     def level_under(self, contract: ContractName) -> Level:
         return "should" if contract in self.only_should_for else self.level

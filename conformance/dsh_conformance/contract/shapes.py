@@ -1,10 +1,11 @@
 """The shapes of answers. Types are strict; extra fields are always legal."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
 
-from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, model_validator
+from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, field_validator, model_validator
 from pydantic.alias_generators import to_camel
 
 from dsh_conformance.contract.expect import Violation, show
@@ -24,8 +25,50 @@ def iso_8601(time: Any) -> Any:
     return time
 
 
+@dataclass(frozen=True)
+class Malformed:
+    """Stands in for a field that is missing or of the wrong type."""
+
+    problem: str
+    found: str
+
+
 class Shape(BaseModel):
+    """A wrong field fails only a check that reads it, so that a cosmetic fault cannot hide the others."""
+
     model_config = ConfigDict(strict=True, extra="allow", alias_generator=to_camel, defer_build=True)
+
+    @model_validator(mode="before")
+    @classmethod
+    def _stand_in_for_missing_fields(cls, value: Any) -> Any:
+        required = [field.alias for field in cls.model_fields.values() if field.is_required()]
+        return (
+            dict.fromkeys(required, Malformed("it is required", "none")) | value if isinstance(value, dict) else value
+        )
+
+    @field_validator("*", mode="wrap")
+    @classmethod
+    def _stand_in_for_wrong_fields(cls, value: Any, validate: Callable[[Any], Any]) -> Any:
+        try:
+            return value if isinstance(value, Malformed) else validate(value)
+        except ValidationError as error:
+            return Malformed(describe_invalid(error), show(value))
+
+    if not TYPE_CHECKING:  # A type checker would take any name for a field.
+
+        def __getattribute__(self, name):
+            value = super().__getattribute__(name)
+            if isinstance(value, Malformed):
+                raise Violation(f"the shape of `{to_camel(name)}`", f"the published one ({value.problem})", value.found)
+            return value
+
+    def require_whole(self) -> Self:
+        """Reads every field."""
+        for value in (getattr(self, name) for name in type(self).model_fields):
+            for part in value if isinstance(value, list) else [value]:
+                if isinstance(part, Shape):
+                    part.require_whole()
+        return self
 
 
 AnyShape = TypeVar("AnyShape", bound=Shape)
@@ -81,11 +124,12 @@ class SearchResult(Shape):
     scanned: int | None = None
     truncated: bool | None = None
 
-    @model_validator(mode="after")
-    def _a_scan_says_how_far_it_got(self) -> Self:
+    def require_whole(self) -> Self:
         if self.engine == "scan" and None in (self.scanned, self.truncated):
-            raise ValueError("a scan has `scanned` and `truncated`")
-        return self
+            raise Violation(
+                "the shape of a scan's answer", "`scanned` and `truncated`", show([self.scanned, self.truncated])
+            )
+        return super().require_whole()
 
     @property
     def ids(self) -> list[str]:

@@ -12,13 +12,14 @@ from dsh_conformance.subject.model import Subject
 from dsh_conformance.subject.patch import QUERY_ROW
 from dsh_conformance.subject.tool import Tool
 
+WRAPPER = re.compile(r"failed to (?:apply|import) loader entry \S+ \([^)]*\): ")
+
 
 @dataclass
 class Activation:
     harness: Harness
     state: State = field(default_factory=State)
     down: HarnessDown | None = None
-    exercised: set[str] = field(default_factory=set)  # The contracts whose main calls this process has served.
     late_by: float = 0  # How long after the loader had settled the last tool came.
 
     @property
@@ -77,7 +78,7 @@ class Activation:
         if subject.patch_problem:
             return subject.patch_problem
         if self.down:
-            return f"{self.down}: {gist(self.down.stderr)}".removesuffix(": ")
+            return f"{self.down}: {gist(self.down.stderr)}".removesuffix(": ") + subject.blocked_scripts_note
         if subject.rows and not self.rows:
             if subject.folder and (subject.folder / "package.json").read_bytes().startswith(codecs.BOM_UTF8):
                 return "dsh skipped the bundle: its package.json starts with a byte order mark, which only npm accepts"
@@ -90,7 +91,7 @@ class Activation:
             if row.state == PENDING:
                 return f"row {row.id} is pending: it waits for {', '.join(row.missing)}"
             if row.state != ACTIVE:
-                return f"row {row.id} failed: {row.error or gist(self.messages)}"
+                return f"row {row.id} failed: {row.error or gist(self.messages)}{subject.blocked_scripts_note}"
         if not enabled and not any(map(subject.means_to_replace, SERVICES)):
             hint = "If users are to write the row themselves, add [row] to the config."
             return f"the patch inserts no enabled row. {gist(self.messages) or hint}"
@@ -115,4 +116,6 @@ def gist(stderr: str) -> str:
         for line in stderr.splitlines()
         if not re.match(r"\s*(at |$)|.*(ExperimentalWarning|trace-warnings)", line)
     ]
-    return " ".join(lines[:4])
+    # Node puts the failing line of source before the error, and the harness a long chain of wrappers around it.
+    errors = [line for line in lines if re.search(r"\b\w*Error\b", line)]
+    return WRAPPER.sub("", " ".join(dict.fromkeys([*errors[:1], *lines[:3]])))

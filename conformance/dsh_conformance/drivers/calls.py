@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from dsh_conformance.drivers.transcript import Transcript
 from dsh_conformance.harness.probe import Pending, Probe
-from dsh_conformance.harness.replies import ServiceCall
+from dsh_conformance.harness.replies import CallReply, ServiceCall
 
 T = TypeVar("T")
 
@@ -41,10 +41,15 @@ class Calls:
         if is_step:
             self.transcript.call = pending.ticket.label
         reply = probe.result_of(pending)
+        if isinstance(reply, CallReply):
+            self.transcript.note_reply(reply)
         self.in_flight = None
         self.answered.add(name)
         return reply
 
-    def note_use(self, calls: list[ServiceCall]) -> None:
+    def note_use(self, calls: list[ServiceCall], caller: str | None = None) -> None:
+        """A tool may keep notes in its caller's log, as the harness's own do."""
         self.services |= {call.service for call in calls}
-        self.writes += [(call, self.transcript.call) for call in calls if call.is_write]
+        self.writes += [
+            (call, self.transcript.call) for call in calls if call.is_write and (call.id != caller or call.is_message)
+        ]

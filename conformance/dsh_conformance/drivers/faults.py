@@ -75,4 +75,5 @@ class Faults:
 
     def _step(self, step: str) -> Probe:
         self._rig.transcript.note(step)
+        self._rig.transcript.has_fault = True
         return self._rig.probe

@@ -35,6 +35,8 @@ class Rig:
         self.calls = Calls()
         self.label, self.corpora = "", 0  # Together they make the ids of each corpus new.
         self.usual_caller: Json | None = None  # The header of a calling agent that the next corpus can keep.
+        self.turns_work: bool | None = None  # Without the subject, once that has been tried.
+        self.earlier_stdout = ""  # That of the processes which ran on this home before.
         self._tools = tools
         self._booted: tuple[Activation, Rows] | None = None
         self._is_spent = self._is_at_risk = False
@@ -125,7 +127,7 @@ class Rig:
     def close(self) -> None:
         if self._booted:
             self.activation.harness.close()
-        self._booted, self.usual_caller, self._is_spent = None, None, False
+        self._booted, self.usual_caller, self._is_spent, self.earlier_stdout = None, None, False, ""
 
     def restart_process(self, kill: bool = False) -> None:
         """Disposes of the subject, unless it is to be killed, and starts a new harness on the same home."""
@@ -134,6 +136,8 @@ class Rig:
         if not kill:
             self.probe.dismiss_caller()
             self.rows.stop(*self.rows.of_subject)
+            self.harness.flush_output()
+        self.earlier_stdout += self.harness.process.stdout.text
         self.harness.keep_mode(self.setup.open_at)
         self.harness.stop()
         self.usual_caller, self.calls.in_flight = None, "a restart"

@@ -6,23 +6,23 @@ from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
 from dsh_conformance.contract import signs
-from dsh_conformance.contract.expect import Violation, expect, show
+from dsh_conformance.contract.expect import Violation, expect, reporting_to, show
 from dsh_conformance.contract.shapes import SearchResult
 from dsh_conformance.contract.signs import Sign
-from dsh_conformance.contract.surface import Surface
+from dsh_conformance.contract.surface import USUAL_LIMIT, Surface
 from dsh_conformance.drivers.rig import Rig
 from dsh_conformance.drivers.session_tools import Plugin
 from dsh_conformance.drivers.tools import Answer, Tools
 from dsh_conformance.drivers.waiting import poll
 from dsh_conformance.errors import UsageError
-from dsh_fixtures.corpus import CALLER, Compacted, Entry, Replied, Said, Session, Titled, live
+from dsh_fixtures.corpus import CALLER, Compacted, Entry, Replied, Said, Session, Titled, live, stored
 from dsh_fixtures.values import Json
 
 # Each session of a check gets a title, but the one of this name.
 UNTITLED = "untitled"
 # A tool whose output is a string can report an error in no other way than in words.
 ERROR_IN_WORDS = re.compile(
-    r"\A[\w .-]{0,40}\b(error|failed|exception)\s*:|\b(Type|Reference|Range|Syntax)Error\b|is not a function"
+    r"\A[\w .:-]{0,40}\b(error|failed|exception)\s*:|\b(Type|Reference|Range|Syntax)Error\b|is not a function"
     r"|Cannot read propert|\A.{0,20}(失败|出错|错误)[:：]",
     re.I,
 )
@@ -60,6 +60,9 @@ class SearchTool(Tools):
     def given(self, *sessions: Session) -> None:
         self.world.clear()
         self._planted = {}
+        if self.surface.matching == "ranked" and len(sessions) < USUAL_LIMIT:
+            # Such a search may return every session. Coming first must not be a matter of age.
+            sessions = (stored("earlier", says="supper"), *sessions, stored("later", says="breakfast"))
         self.world.seed([self._signed(session) for session in sessions])
         self.catch_up()
 
@@ -128,6 +131,7 @@ class SearchTool(Tools):
 
     def expect_no_error(self, answer: Answer) -> None:
         if error := self.error_in(answer):
+            self.note_error(error)
             raise Violation("the answer", "a result", f"the error {show(error)}")
 
     def hits_in(self, answer: Answer) -> Hits:
@@ -159,7 +163,8 @@ class SearchTool(Tools):
 
         def succeeds() -> Hits | None:
             try:
-                return attempt()
+                with reporting_to(None):
+                    return attempt()
             except Violation:
                 return None
 

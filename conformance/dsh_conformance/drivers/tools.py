@@ -9,10 +9,15 @@ from typing import Any
 from dsh_conformance.contract.expect import Violation, show
 from dsh_conformance.contract.shapes import AnyShape, parse
 from dsh_conformance.drivers.driver import Driver
+from dsh_conformance.drivers.rig import Rig
 from dsh_conformance.errors import NoVerdict
 from dsh_conformance.harness import scripted_model
+from dsh_conformance.harness.dialect import DISABLED
 from dsh_conformance.harness.probe import Pending
+from dsh_conformance.harness.profile import Setup
 from dsh_conformance.harness.replies import CallReply, ServiceCall
+from dsh_conformance.subject.prepare import stock_subject
+from dsh_fixtures.corpus import CALLER
 from dsh_fixtures.values import Json
 
 PROMPT = "Carry on with the task, please."
@@ -60,7 +65,7 @@ class Tools(Driver):
     def call(self, tool: str, /, **arguments: object) -> Answer:
         """Calls any tool. An argument that takes a session's id may be given its name."""
         answer = self.finish(tool, self.start(tool, **arguments))
-        self.rig.calls.note_use(answer.calls)
+        self.rig.calls.note_use(answer.calls, self.world.id_of(CALLER))
         return answer
 
     def start(self, tool: str, /, **arguments: object) -> Pending[CallReply]:
@@ -77,9 +82,13 @@ class Tools(Driver):
         self.rig.transcript.answer, self.last_calls = text, reply.calls
         if any(call.is_write for call in reply.calls):
             self.rig.usual_caller = None  # Its session may have changed, which is not to reach the next corpus.
-        return Answer(
-            reply.is_error, self.world.named(value), text, reply.calls, reply.seconds, reply.rendered or len(text)
-        )
+        size = reply.rendered or len(text)
+        answer = Answer(reply.is_error, self.world.named(value), text, reply.calls, reply.seconds, size)
+        self.note_error(answer.error)
+        return answer
+
+    def note_error(self, error: str | None) -> None:
+        self.rig.transcript.error = self.rig.transcript.error or (error and error.removeprefix("Error: "))
 
     @property
     def timeout(self) -> float:
@@ -99,6 +108,7 @@ class Tools(Driver):
         rig = self.rig
         replies = scripted_model.script(PROMPT, [(tool, self.with_ids(arguments)) for tool, arguments in calls])
         label = "a turn: " + (", then ".join(f"{tool}({show(arguments)})" for tool, arguments in calls) or "no call")
+        rig.probe.take_calls()
         name, rig.usual_caller = calls[0][0] if calls else "a turn", None
         reply = rig.calls.finish(
             name, rig.probe, rig.calls.start(name, lambda: rig.probe.start_turn(PROMPT, replies, label))
@@ -106,9 +116,15 @@ class Tools(Driver):
         rig.calls.made |= {tool for tool, _ in calls}
         requests = scripted_model.conversation(reply.requests, PROMPT)
         received = max((list(scripted_model.tool_results(request)) for request in requests), key=len, default=None)
-        if received is None or len(received) != len(calls):
-            raise NoVerdict(f"the gate could not drive a turn on this harness; it ended with {show(reply.ending)}")
+        if received is None or len(received) != len(calls) or (reply.ending or {}).get("kind") != "completed":
+            if rig.subject.is_stock or not turns_work_without_subject(rig):
+                raise NoVerdict(f"the gate could not drive a turn on this harness; it ended with {show(reply.ending)}")
+            raise Violation(
+                "the turn", "it to complete, as it does without the subject", f"the error {show(reply.ending)}"
+            )
         rig.transcript.answer = received[-1] if received else None
+        self.note_error(next((text for text in received if text.startswith("Error: ")), None))
+        rig.transcript.was_provoked = any(call.failure == DISABLED for call in rig.probe.take_calls())
         return Turn([name for request in requests for name in scripted_model.offered_tools(request)], received)
 
     def restart_service(self, **changes: object) -> None:
@@ -116,3 +132,16 @@ class Tools(Driver):
         self.rig.transcript.note("restart sessionQuery")
         rows.restart(rows.provider_of("sessionQuery"), **changes)
         rows.expect_tools("once sessionQuery is back")
+
+
+def turns_work_without_subject(rig: Rig) -> bool:
+    """Blame needs a control. One serves all the checks of a lane."""
+    if rig.turns_work is None:
+        setup = Setup(rig.setup.runtime, stock_subject(), rig.setup.scratch, profile=rig.setup.profile)
+        rig.turns_work = False
+        with contextlib.closing(Rig(setup, rig.host, [])) as control, contextlib.suppress(NoVerdict):
+            bare = Tools(control)
+            bare.given()
+            bare.turn(("no_such_tool", {}))
+            rig.turns_work = True
+    return rig.turns_work

@@ -4,6 +4,8 @@ from collections.abc import Sequence
 from dataclasses import astuple, dataclass, field
 
 from dsh_conformance.contract.expect import show
+from dsh_conformance.harness.dialect import DISABLED
+from dsh_conformance.harness.replies import CallReply
 from dsh_fixtures.corpus import Entry, Foreign, Marker, Session
 
 SHOWN_SESSIONS = 10
@@ -16,6 +18,11 @@ class Transcript:
     steps: list[str] = field(default_factory=list)
     call: str | None = None
     answer: str | None = None
+    error: str | None = None  # That which the last call gave.
+    stack: str | None = None
+    log: Sequence[str] = ()  # What was logged during the last call.
+    was_provoked: bool = False  # The error follows from a fault of the gate's making, or from an index that is off.
+    has_fault: bool = False
 
     def note(self, step: str) -> None:
         if [step] != self.steps[-1:]:  # A call that is made until a change shows is one step.
@@ -23,7 +30,12 @@ class Transcript:
 
     def note_call(self, call: str) -> None:
         self.note(call)
-        self.call, self.answer = call, None
+        self.call, self.answer, self.error, self.stack, self.log = call, None, None, None, ()
+
+    def note_reply(self, reply: CallReply) -> None:
+        self.log = reply.log
+        self.error, self.stack = (reply.error.message, str(reply.error.stack)) if reply.error else (None, None)
+        self.was_provoked = self.has_fault or (reply.calls[-1].failure == DISABLED if reply.calls else False)
 
     def corpus_lines(self) -> list[str]:
         """Oldest first."""

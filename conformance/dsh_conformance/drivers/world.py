@@ -193,6 +193,7 @@ class World:
         with contextlib.suppress(ProbeFailed):
             self._stored(name)
             raise NoVerdict("the gate cannot damage a log so that this harness refuses it")
+        self._rig.transcript.has_fault = True
         self._changed(f"damage the log of {name}")
 
     def unmount(self) -> None:

@@ -52,6 +52,10 @@ class Home:
         return self.root / HOME / ".dsh" / "profiles" / PROFILE
 
     @property
+    def packages(self) -> Path:
+        return self.profile / "node_modules"
+
+    @property
     def store(self) -> Path:
         return self.root / HOME / ".dsh" / "sessions"
 
@@ -84,7 +88,8 @@ class Home:
         ]
         projections = self.store.with_name("storages") / "session_projcache"
         native = [self.addons, self.root / "tmp" / "node-addon-"]
-        return [str(path) for path in (self.store, self.indexes, projections, *modules, *native)]
+        spilled = self.root / "tmp" / "dsh-spill"
+        return [str(path) for path in (self.store, self.indexes, projections, spilled, *modules, *native)]
 
 
 def small_profile(store: Path, row_ids: tuple[str, ...] = SEARCH_ROWS) -> list[Json]:
@@ -101,7 +106,7 @@ def write_profile(setup: Setup, home: Home, probe_config: Json, ports: Mapping[s
         home.store.parent.mkdir(parents=True)
         with contextlib.suppress(OSError):  # Windows lets only administrators make links.
             home.store.symlink_to(setup.store)
-    modules = home.profile / "node_modules"
+    modules = home.packages
     shutil.copytree(Path(__file__).with_name("inside"), modules / PROBE)
     rows = [{"id": PROBE, "name": PROBE, "config": probe_config}]
     shipped = SHIPPED.get(setup.profile)

@@ -55,6 +55,7 @@ class ServiceCall(Reply):
     id: str | None = None
     access: str | None = None
     failure: str | None = None  # The code with which it was rejected.
+    is_message: bool = False  # Of an event that was added to a live session: the model will see it.
     aborted: bool = False  # Of a call that is held.
 
     @property
@@ -81,6 +82,7 @@ class CallReply(Reply):
     rendered: int | None = None  # The length of the text that the tool itself made.
     calls: list[ServiceCall]
     seconds: float
+    log: list[str] = []
 
 
 class TurnReply(Reply):

@@ -15,7 +15,8 @@ from dsh_conformance.modes import Mode
 from dsh_conformance.report.record import Record, Result
 from dsh_conformance.report.text import Cleaner
 
-HEADING = "# Known failures for dsh-conform. An entry that no longer fails makes the run fail.\nversion = 1\n"
+HEADING = "# Known failures for dsh-conform. An entry that no longer fails makes the run fail.\n"
+FORMAT = 2
 
 
 class Known(TomlTable):
@@ -26,6 +27,10 @@ class Known(TomlTable):
     open_at: Mode | None = None
     """Left out for a clause in which the mode plays no part."""
     reason: Annotated[str, Field(pattern=r"\S")]
+    ways: list[str] | None = None
+    """The ways in which it fails, as --update-baseline names them. Left out, as in format 1, it may fail in any."""
+    examples: str | None = None
+    """For a generated clause: the seed that showed the failure. A pass on other examples does not outdate the entry."""
 
     @property
     def key(self) -> tuple[str, str, str | None]:
@@ -35,7 +40,7 @@ class Known(TomlTable):
 class Baseline(TomlTable):
     """The failures that dsh-conform check --baseline lets pass."""
 
-    version: Literal[1] = 1
+    version: Literal[1, 2] = 1
     """The format of this file."""
     subject: str | None = None
     """The package that the entries are about. A run on another is refused."""
@@ -54,6 +59,10 @@ def require_same_subject(baseline: Baseline, record: Record, path: Path) -> None
 def key_of(result: Result) -> tuple[str, str, str | None]:
     # Two executables of one version are told apart by a suffix, and share their entries.
     return (result.clause, result.dsh.partition("#")[0], result.open_at)
+
+
+def examples_of(record: Record) -> str:
+    return f"seed {record.seed}{', thorough' * record.thorough}"
 
 
 def is_excusable(result: Result) -> bool:
@@ -82,6 +91,8 @@ class Coverage:
             return "there is no such clause"
         if any(is_excusable(result) or result.status == "error" for result in results):
             return None
+        if clauses()[entry.clause].generated and (entry.examples or "seed 0") != examples_of(self.record):
+            return None
         if results:
             return {"pass": "it passes now", "not-applicable": "it does not apply"}.get(
                 results[0].status, "it cannot be excused"
@@ -91,11 +102,23 @@ class Coverage:
         return "no such check ran" if is_covered and is_complete(self.record) else None
 
 
+def held_against(result: Result, entry: Known, cleaner: Cleaner) -> Result:
+    new = [breach for breach in result.breaches if entry.ways is not None and breach.way not in entry.ways]
+    if not new:
+        return result.model_copy(update={"status": "known", "reason": cleaner.line(entry.reason)})
+    if new[0] is not result.breaches[0]:  # The evidence is about a way that is known.
+        blank = dict.fromkeys(("corpus", "steps", "answer", "expected", "actual", "cause", "fix"))
+        result = result.model_copy(
+            update=blank | {"message": new[0].message, "call": new[0].call, "stack": [], "log": []}
+        )
+    return result.model_copy(update={"reason": cleaner.line(f"in another way than now: {entry.reason}")})
+
+
 def applied(baseline: Baseline, coverage: Coverage, cleaner: Cleaner) -> Record:
-    reasons = {entry.key: cleaner.line(entry.reason) for entry in baseline.known}
+    entries = {entry.key: entry for entry in baseline.known}
     results = [
-        result.model_copy(update={"status": "known", "reason": reasons[key_of(result)]})
-        if is_excusable(result) and key_of(result) in reasons
+        held_against(result, entries[key_of(result)], cleaner)
+        if is_excusable(result) and key_of(result) in entries
         else result
         for result in coverage.record.results
     ]
@@ -104,26 +127,39 @@ def applied(baseline: Baseline, coverage: Coverage, cleaner: Cleaner) -> Record:
         for entry in baseline.known
         if (why := coverage.staleness(entry))
     ]
-    return coverage.record.model_copy(update={"results": results, "stale": stale}).decided()
+    loose = sum(result.status == "known" and entries[key_of(result)].ways is None for result in results)
+    return coverage.record.model_copy(update={"results": results, "stale": stale, "loose_entries": loose}).decided()
 
 
 def updated_text(path: Path, baseline: Baseline, coverage: Coverage) -> str:
-    """The file without its stale entries and with the new failures. All else stays as it was written."""
-    import tomlkit  # Late: only an update needs it.
+    """The file without its stale entries, and with this run's failures. All else stays as it was written."""
+    from dsh_conformance.report.baseline_text import BaselineText  # Late: only an update needs tomlkit.
 
-    document = tomlkit.parse(
-        read_text(path) if path.exists() else f'{HEADING}subject = "{coverage.record.subject.name}"\n'
+    record = coverage.record
+    text = BaselineText(
+        read_text(path) if path.exists() else f'{HEADING}version = 0\nsubject = "{record.subject.name}"\n'
     )
-    entries = document.setdefault("known", tomlkit.aot())
-    for position in reversed(range(len(baseline.known))):
-        if coverage.staleness(baseline.known[position]):
-            del entries[position]
+    text.set_version(FORMAT)
+    failures: dict[tuple[str, str, str | None], list[Result]] = {}
+    for result in filter(is_excusable, record.results):
+        failures.setdefault(key_of(result), []).append(result)
+    for position, entry in reversed(list(enumerate(baseline.known))):
+        if coverage.staleness(entry):
+            text.remove(position)
+        elif entry.key in failures:
+            text.change(position, ways_seen(failures[entry.key], record, entry))
     listed = {entry.key for entry in baseline.known}
-    for result in coverage.record.results:
-        if is_excusable(result) and result.counts(coverage.record.strict) and key_of(result) not in listed:
-            listed.add(key_of(result))
-            fields = zip(("clause", "dsh", "open_at", "reason"), (*key_of(result), result.message), strict=True)
-            entries.append({name: value for name, value in fields if value})
-    if not entries:
-        del document["known"]
-    return tomlkit.dumps(document)
+    for key, results in failures.items():
+        if key not in listed and results[0].counts(record.strict):
+            fields = zip(("clause", "dsh", "open_at", "reason"), (*key, results[0].message), strict=True)
+            text.add({name: value for name, value in fields if value} | ways_seen(results, record, None))
+    return text.dumps()
+
+
+def ways_seen(results: list[Result], record: Record, entry: Known | None) -> dict[str, object]:
+    """Other examples, and the checks that `--only` left out, may show other ways. Those are kept."""
+    clause = clauses()[results[0].clause]
+    is_partial = clause.generated or (clause.watches and record.only)
+    kept = entry.ways or [] if entry and is_partial else []
+    ways = sorted({*kept, *(breach.way for result in results for breach in result.breaches)})
+    return {"ways": ways} | ({"examples": examples_of(record)} if clause.generated else {})

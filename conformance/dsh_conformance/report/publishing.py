@@ -1,16 +1,16 @@
 """Holds a record against its baseline, and writes its views."""
 
 import importlib
+import os
+import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
-
-from rich.console import Console
 
 from dsh_conformance.errors import NoVerdict
 from dsh_conformance.files import write_text
 from dsh_conformance.report import baseline
 from dsh_conformance.report.record import Record
-from dsh_conformance.report.terminal import print_record
+from dsh_conformance.report.terminal import Terminal, print_record
 
 
 def update_baseline(path: Path, coverage: baseline.Coverage, announce: Callable[[str], None]) -> None:
@@ -29,9 +29,11 @@ def publish(record: Record, files: Mapping[str, Path], annotate: bool) -> None:
             write_text(path, render(view, record))
         except NoVerdict as error:
             unwritten.append(error)
-    print_record(record, Console(highlight=False))
-    if annotate:
-        print(render("github", record), end="")
+    try:
+        print_record(record, Terminal())
+        print(render("github", record) if annotate else "", end="", flush=True)
+    except BrokenPipeError:  # The reader has gone, as `head` does. That changes no verdict.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     if unwritten:
         raise unwritten[0]
 

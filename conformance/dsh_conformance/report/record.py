@@ -19,6 +19,15 @@ class Part(BaseModel):
     )
 
 
+class Breach(Part):
+    """One way in which a clause is broken."""
+
+    way: str
+    """Its name in a baseline. It is the same in every run, with every seed and on every machine."""
+    message: str
+    call: str | None = None
+
+
 class Result(Part):
     """One clause, on one harness, in one mode."""
 
@@ -35,6 +44,7 @@ class Result(Part):
     """`harness`: the stock backend fails in the same way. That never changes the verdict."""
     promise: str | None = None
     fix: str | None = None
+    """The usual one, where it fits what was seen."""
     corpus: list[str] | None = None
     """The sessions that the check declared, oldest first."""
     steps: list[str] | None = None
@@ -43,6 +53,16 @@ class Result(Part):
     answer: str | None = None
     expected: str | None = None
     actual: str | None = None
+    breaches: list[Breach] = []
+    """Each way in which the check saw the clause broken. The fields above are about the first."""
+    cause: str | None = None
+    """The error that the subject gave, where the check had done nothing to provoke one."""
+    stack: list[str] = []
+    """That error's frames in the subject's code."""
+    log: list[str] = []
+    """What was logged, or written to stderr, during the call."""
+    blocked_by: str | None = None
+    """The clause whose failure kept this one from being checked."""
     replay: str | None = None
     """A shell command that repeats the check."""
     reason: str | None = None
@@ -97,6 +117,8 @@ class Record(Part):
     """The modes that the subject was held to. Empty for a backend that has no `openAt`."""
     only: list[str] = []
     """The `--only` patterns. With any, the verdict covers a part of the contract."""
+    allow_version: bool = False
+    """The subject was exempt from its peer range, so dsh may skip it for its users."""
     strict: bool = False
     thorough: bool = False
     seed: int = 0
@@ -104,6 +126,8 @@ class Record(Part):
     """Why the gate could not check."""
     stale: list[str] = []
     """Baseline entries that no longer hold."""
+    loose_entries: int = 0
+    """Baseline entries that name no ways, and so excuse any failure of their clause."""
     results: list[Result] = []
 
     def decided(self) -> "Record":

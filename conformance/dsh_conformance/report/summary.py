@@ -1,6 +1,7 @@
 """What the views show of a record: its findings, its table and its headline."""
 
 from collections import Counter
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
@@ -33,6 +34,10 @@ VERDICT_LABELS = {"pass": "PASS", "fail": "FAIL", "error": "NO VERDICT"}
 NO_MODE = "any mode"
 
 
+def abridged(lines: list[str], most: int = 2) -> list[str]:
+    return lines[:most] + [f"and {len(lines) - most} more, in the JSON record"] * (len(lines) > most)
+
+
 def kind_of(result: Result, strict: bool) -> Kind:
     if result.status == "fail":
         return "harness" if result.blame == "harness" else "fail" if result.counts(strict) else "should"
@@ -45,6 +50,7 @@ class Finding:
 
     kind: Kind
     results: list[Result]
+    blocked: Sequence[str] = ()  # The clauses that it kept from being checked.
 
     @property
     def first(self) -> Result:
@@ -69,6 +75,7 @@ class Finding:
         what = first.message.partition(": expected ")[0]
         earlier = first.steps[:-1] if first.steps and first.steps[-1] == first.call else first.steps
         others = unique(result.clause for result in self.results if result.clause != first.clause)
+        also = unique(breach.message for breach in first.breaches if breach.message != first.message)
         rows: list[tuple[str, list[str] | list[str | None] | None]] = [
             ("Promise", [first.promise]),
             ("Where", [self.places]),
@@ -78,9 +85,13 @@ class Finding:
             ("Wrong" if first.expected else "Cause", [what if first.expected else first.message]),
             ("Expected", [first.expected]),
             ("Actual", [first.actual]),
+            ("Stack", first.stack),
+            ("Log", first.log),
+            ("Also", abridged(also)),
             ("Known as", [first.reason]),
             ("Usual fix", [first.fix if self.kind != "harness" else None]),
             ("Likewise", [", ".join(others)]),
+            ("Blocks", [", ".join(self.blocked)]),
         ]
         told = [(label, [line for line in lines or [] if line]) for label, lines in rows]
         return [(label, lines) for label, lines in told if lines]
@@ -93,15 +104,30 @@ class Finding:
 def findings(record: Record) -> list[Finding]:
     """The worst first."""
     found: list[Finding] = []
-    for result in record.results:
+    for result in sorted(
+        record.results, key=lambda each: not (each.clause in clauses() and clauses()[each.clause].basic)
+    ):
         kind = kind_of(result, record.strict)
-        if kind in ("pass", "n/a"):
+        if kind in ("pass", "n/a") or result.blocked_by:
             continue
         alike = (each for each in found if each.kind == kind and is_alike(each.first, result))
         if finding := next(alike, None):
             finding.results.append(result)
         else:
-            found.append(Finding(kind, [result]))
+            found.append(Finding(kind, [result], blocked_by(record, result.clause)))
+    return sorted(found, key=lambda finding: KINDS.index(finding.kind))
+
+
+def blocked_by(record: Record, clause_id: str) -> list[str]:
+    return unique(result.clause for result in record.results if result.blocked_by == clause_id)
+
+
+def by_clause(record: Record) -> list[Finding]:
+    """Every result, with the modes and versions in which a clause went alike taken together. The worst first."""
+    groups: dict[tuple[str, Kind], list[Result]] = {}
+    for result in record.results:
+        groups.setdefault((result.clause, kind_of(result, record.strict)), []).append(result)
+    found = [Finding(kind, results, blocked_by(record, clause_id)) for (clause_id, kind), results in groups.items()]
     return sorted(found, key=lambda finding: KINDS.index(finding.kind))
 
 
@@ -178,6 +204,7 @@ def reservations(record: Record) -> list[str]:
     unchecked = len(record.subject.unchecked_tools)
     told = {
         "partial": bool(record.only) or not has_all_modes(record),
+        "version exempt": record.allow_version,
         f"{known} known": bool(known),
         f"{unchecked} tool{'s' * (unchecked > 1)} unchecked": bool(unchecked),
     }
@@ -192,6 +219,7 @@ def verdict(record: Record) -> str:
 def grounds(record: Record) -> list[str]:
     """What the verdict rests on, and how the run falls short of the whole contract."""
     subject, modes = record.subject, ", ".join(record.open_at)
+    known = unique(result.clause for result in record.results if result.status == "known")
     searched = [f"{each.tool} (scope {each.scope}, matching {each.matching})" for each in subject.search_tools]
     told = {
         f"Checked as {', '.join(subject.contracts)}, on the {subject.profile} profile.": subject.contracts,
@@ -200,6 +228,9 @@ def grounds(record: Record) -> list[str]:
         f"Tools that no clause called: {', '.join(subject.unchecked_tools)}.": subject.unchecked_tools,
         f"Held to openAt {modes} only{', which its own patch sets' * subject.sets_open_at}.": not has_all_modes(record),
         f"Only the clauses {', '.join(record.only)} were checked.": record.only,
+        "Loaded with --allow-version: dsh skips a bundle whose peer range excludes it.": record.allow_version,
+        f"Known failures, which the baseline excuses: {', '.join(known)}.": known,
+        "Some baseline entries excuse any failure of their clause. Run --update-baseline once.": record.loose_entries,
         "Should-breaches fail only under --strict.": any(
             kind_of(result, record.strict) == "should" for result in record.results
         ),

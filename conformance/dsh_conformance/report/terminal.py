@@ -21,6 +21,15 @@ STYLES = {
 }
 
 
+class Terminal(Console):
+    def __init__(self) -> None:
+        super().__init__(highlight=False)
+
+    def on_broken_pipe(self) -> None:
+        """rich would exit with 1, which blames the subject."""
+        raise BrokenPipeError
+
+
 def plain(text: str, style: str = "") -> Text:
     """Never parsed as markup."""
     return Text(inert(text), style=style, overflow="fold")
@@ -48,6 +57,10 @@ def print_record(record: Record, console: Console) -> None:
         console.print(scores(record))
     for ground in summary.grounds(record):
         console.print(plain(ground, "dim"), soft_wrap=True)
+    for kind in ("should", "fail"):  # The worst last, where the eye is.
+        for row in (row for row in summary.by_clause(record) if row.kind == kind):
+            line = Text.assemble(plain(f"{row.label:6} ", STYLES[row.kind]), plain(f"{row.first.clause}: ", "bold"))
+            console.print(line + plain(row.first.message), no_wrap=True, overflow="ellipsis")
     on = f" on dsh {', '.join(record.dsh)}" if record.dsh else ""
     verdict = plain(summary.verdict(record), f"bold {STYLES[record.verdict]}")
     console.print(

@@ -3,11 +3,14 @@
 import json
 import re
 from collections.abc import Iterable
+from itertools import groupby
 from pathlib import Path
 
 MASK = "***"
 # A shorter value is a switch, not a secret, and masking it would garble every message.
 SHORTEST_SECRET = 4
+# So many characters of a secret in a row are masked wherever they stand.
+PIECE = 8
 URL_CREDENTIALS = re.compile(r"(?<=://)(?!git@)[^/@\s]{1,500}@")
 
 
@@ -30,7 +33,10 @@ class Cleaner:
     def __init__(self, secrets: Iterable[str] = (), scratch: Path | None = None) -> None:
         parts = {part for secret in secrets for part in (secret, *secret.splitlines()) if len(part) >= SHORTEST_SECRET}
         self._secrets = [re.compile("".join(map(spellings_of, part))) for part in sorted(parts, key=len, reverse=True)]
-        self._scratch = scratch and re.compile(re.escape(str(scratch)) + r"(?:[/\\]h\w{8}\b)?")
+        self._pieces = {part[start : start + PIECE] for part in parts for start in range(len(part) - PIECE + 1)}
+        # Also as the store spells a folder in the name of another, with dashes and escapes.
+        spelled = scratch and rf"{re.escape(str(scratch))}|--[^\s/\\]{{0,300}}?{re.escape(scratch.name)}"
+        self._scratch = re.compile(rf"(?:{spelled})(?:[-/\\]h\w{{8}}\b)?") if spelled else None
 
     def line(self, text: str, most: int = 600) -> str:
         # Masked before it is cut, so that no half of a secret is left.
@@ -42,7 +48,16 @@ class Cleaner:
         if len(text) > most:
             head, tail = most * 3 // 4, most // 4
             text = f"{text[:head]} … {len(text) - head - tail} more characters … {text[-tail:]}"
-        return visible(text)
+        return visible(self._without_pieces(text))
+
+    def _without_pieces(self, text: str) -> str:
+        """The subject, or the harness, may have cut a secret before the gate saw it."""
+        starts = (
+            [start for start in range(len(text)) if text[start : start + PIECE] in self._pieces] if self._pieces else []
+        )
+        hidden = {position for start in starts for position in range(start, start + PIECE)}
+        runs = groupby(range(len(text)), key=hidden.__contains__) if hidden else ()
+        return "".join(MASK if is_hidden else "".join(text[at] for at in run) for is_hidden, run in runs) or text
 
     def lines(self, text: str) -> str:
         return "\n".join(self.line(line, 2000) for line in text.split("\n"))

@@ -6,11 +6,12 @@ from dataclasses import replace
 from typing import Protocol
 
 from dsh_conformance.contract.contracts import STORAGE, Role
-from dsh_conformance.contract.expect import Violation
+from dsh_conformance.contract.expect import Violation, reporting_to
 from dsh_conformance.contract.registry import STAYS_UP, clauses
 from dsh_conformance.drivers.calls import NotRun
 from dsh_conformance.drivers.rig import Rig
 from dsh_conformance.drivers.surveying import Surveyor
+from dsh_conformance.drivers.traces import TRACES
 from dsh_conformance.environment import passed_on
 from dsh_conformance.errors import NoVerdict
 from dsh_conformance.harness.harness import HarnessDown, Host
@@ -18,9 +19,9 @@ from dsh_conformance.harness.profile import Setup
 from dsh_conformance.report.record import Result
 from dsh_conformance.report.text import Cleaner
 from dsh_conformance.run.fixtures import Current
-from dsh_conformance.run.judging import judge, obstacle
+from dsh_conformance.run.judging import Attempt, judge, obstacle
 from dsh_conformance.run.messages import BETWEEN_CALLS, Context, Job, Report, Site, SurveyJob, SurveyReport
-from dsh_conformance.run.results import gravity
+from dsh_conformance.run.results import bare_result, gravest
 from dsh_conformance.subject.patch import QUERY_ROW
 from dsh_conformance.subject.prepare import stock_subject
 
@@ -56,66 +57,75 @@ class Checker:
         """Runs the clause's check on each role. The gravest result stands."""
         rig = self._rig_for(job)
         rig.calls.barred, rig.calls.made = job.barred, set()
+        report = Report(result=bare_result(clauses()[job.clause], job.site.runtime.label, job.lane, "error"))
         roles = job.roles if self._checks.runs_on_each_role(job.clause) else job.roles[:1]
-        reports = [self._check_role(job, rig, role) for role in roles or [None]]
-        downed = next((report for report in reports if report.crash), reports[0])
-        return Report(
-            result=max((report.result for report in reports), key=gravity),
-            crash=downed.crash,
-            hung=downed.hung,
-            made=sorted(rig.calls.made),
-            answered=sorted(rig.calls.answered),
-            tools=reports[-1].tools,
-        )
+        report.result = gravest([self._check_role(job, rig, role, report) for role in roles or [None]])
+        report.made, report.answered = sorted(rig.calls.made), sorted(rig.calls.answered)
+        return report
 
-    def _check_role(self, job: Job, rig: Rig, role: Role | None) -> Report:
-        clause = clauses()[job.clause]
-        last_call = rig.transcript.call
-        ending = self._attempt(job, rig, role)
-        crash = hung = None
-        if isinstance(ending, HarnessDown) and not rig.calls.in_flight:
+    def _check_role(self, job: Job, rig: Rig, role: Role | None, report: Report) -> Result:
+        """What it notices on the side goes into `report`."""
+        clause, last_call = clauses()[job.clause], rig.transcript.call
+        attempt = self._attempt(job, rig, role)
+        if isinstance(attempt.ending, HarnessDown) and not rig.calls.in_flight:
             # Work left over from an earlier call brought the harness down, so this check deserves a new one.
-            crash, hung = self._crash(job, rig, ending, last_call)
+            rig.transcript.call = rig.transcript.call or last_call
+            self._note_crash(job, rig, attempt.ending, report)
             rig.close()
-            ending = ending if ending.hung else self._attempt(job, rig, role)
-            if isinstance(ending, HarnessDown) and not rig.calls.in_flight and job.clause != STAYS_UP:
-                ending = NotRun(f"not run: the harness went down between calls; see {STAYS_UP}")
-        if isinstance(ending, HarnessDown):
-            crash, hung = self._crash(job, rig, ending, None)
+            attempt = attempt if attempt.ending.hung else self._attempt(job, rig, role)
+            if isinstance(attempt.ending, HarnessDown) and not rig.calls.in_flight and job.clause != STAYS_UP:
+                attempt = Attempt(rig).end(NotRun(f"not checked: the harness went down between calls; see {STAYS_UP}"))
+        if isinstance(attempt.ending, HarnessDown):
+            self._note_crash(job, rig, attempt.ending, report)
 
-        result = judge(clause, job.lane, ending, rig, self._cleaner)
-        if isinstance(ending, Violation) and clause.inherited and self._stock_fails_alike(job, rig, role, result):
-            result = result.model_copy(update={"blame": "harness", "level": "should"})
-        elif role:
-            result.level = clause.level_under(role.contract)
-        tools: list[str] = []
+        result = judge(clause, job.lane, attempt, self._cleaner)
+        result.level = clause.level_under(role.contract) if role else clause.level
+        if (
+            result.status == "fail"
+            and rig.is_up
+            and clause.inherited
+            and self._stock_fails_alike(job, rig, role, result)
+        ):
+            result.blame, result.level = "harness", "should"
         try:
-            rig.end(passed=ending is None)
             if rig.is_up and not rig.activation.problem:
-                tools = rig.activation.tools_now()
+                report.traces += self._traces(job, rig)
+            rig.end(passed=attempt.is_clean)
+            report.tools = rig.activation.tools_now() if rig.is_up and not rig.activation.problem else []
         except HarnessDown as down:
-            crash, hung = self._crash(job, rig, down, None)
+            self._note_crash(job, rig, down, report)
             rig.close()
         except (NoVerdict, NotRun):
             rig.close()
-        return Report(result=result, crash=crash, hung=hung, tools=tools)
+        return result
 
-    def _attempt(self, job: Job, rig: Rig, role: Role | None) -> BaseException | None:
+    def _attempt(self, job: Job, rig: Rig, role: Role | None) -> Attempt:
         # A server outlives a harness and may outlive the run, so what is written to one needs ids that are new.
         is_lasting = job.site.servers or (role and role.contract == STORAGE.name)
         rig.begin(
             f"{job.clause}/{job.lane.open_at}/{role and role.contract}/{secrets.token_hex() if is_lasting else ''}"
         )
+        attempt = Attempt(rig)
         if BETWEEN_CALLS in job.barred:
-            return NotRun(job.barred[BETWEEN_CALLS])
+            return attempt.end(NotRun(job.barred[BETWEEN_CALLS]))
         if not self._checks.has(job.clause):
-            return NoVerdict("the gate has no check for this clause; its installation is damaged")
-        return self._checks.run(Current(self._context, job, rig, role))
+            return attempt.end(NoVerdict("the gate has no check for this clause; its installation is damaged"))
+        with reporting_to(attempt.note):
+            return attempt.end(self._checks.run(Current(self._context, job, rig, role)))
 
-    def _crash(self, job: Job, rig: Rig, down: HarnessDown, earlier_call: str | None) -> tuple[Result, str | None]:
-        rig.transcript.call = rig.transcript.call or earlier_call
-        hung = (rig.calls.in_flight or BETWEEN_CALLS) if down.hung else None
-        return judge(clauses()[STAYS_UP], job.lane, down, rig, self._cleaner), hung
+    def _note_crash(self, job: Job, rig: Rig, down: HarnessDown, report: Report) -> None:
+        report.downed = rig.calls.in_flight or BETWEEN_CALLS
+        report.traces.append(judge(clauses()[STAYS_UP], job.lane, Attempt(rig).end(down), self._cleaner))
+
+    def _traces(self, job: Job, rig: Rig) -> list[Result]:
+        """A new process would lose them, and only the check that left them can repeat them."""
+        found = []
+        for clause_id in job.watched:
+            attempt = Attempt(rig)
+            with reporting_to(attempt.note), contextlib.suppress(Violation):
+                TRACES[clause_id](rig)
+            found += [judge(clauses()[clause_id], job.lane, attempt, self._cleaner)] if attempt.breaches else []
+        return found
 
     def _stock_fails_alike(self, job: Job, rig: Rig, role: Role | None, result: Result) -> bool:
         if rig.subject.is_stock:
@@ -124,8 +134,8 @@ class Checker:
             job.site.runtime, stock_subject(), rig.setup.scratch, job.lane.open_at or "startup", rig.setup.profile
         )
         with contextlib.closing(Rig(setup, rig.host)) as control:
-            ending = self._attempt(job, control, role)
-            return judge(clauses()[job.clause], job.lane, ending, control, self._cleaner).message == result.message
+            on_stock = judge(clauses()[job.clause], job.lane, self._attempt(job, control, role), self._cleaner)
+        return {breach.way for breach in result.breaches} <= {breach.way for breach in on_stock.breaches}
 
     def _rig_for(self, job: Job) -> Rig:
         lane, survey, host = job.lane, job.survey, self._host(job.site)

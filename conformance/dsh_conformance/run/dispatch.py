@@ -18,8 +18,8 @@ from dsh_conformance.run.results import bare_result
 Progress = Callable[[int, int, str], None]
 
 
-class Hangs:
-    """Keeps a subject that hangs from costing one time-out for each check."""
+class Downs:
+    """Keeps a subject that hangs or crashes from costing one time-out, or one boot, for each check."""
 
     def __init__(self) -> None:
         self._clauses: dict[str, set[str]] = defaultdict(set)
@@ -29,21 +29,21 @@ class Hangs:
     def note(self, report: Report) -> None:
         with self._lock:
             self._answered.update(report.answered)
-            if report.hung:
-                self._clauses[report.hung].add(report.result.clause)
+            if report.downed:
+                self._clauses[report.downed].add(report.result.clause)
 
     def barred(self) -> dict[str, str]:
-        """The calls to make no more: after one hang if it has never answered, else after hangs in three clauses."""
+        """The calls to make no more: after the first time if it has never answered, else after three clauses."""
         with self._lock:
             tolerated = {name: 2 if name in self._answered else int(name == BETWEEN_CALLS) for name in self._clauses}
-            names = [name for name, hung in self._clauses.items() if len(hung) > tolerated[name]]
-        return {name: f"not run: {name} hangs; see {STAYS_UP}" for name in names}
+            names = [name for name, downed in self._clauses.items() if len(downed) > tolerated[name]]
+        return {name: f"not checked: {name} brings the harness down; see {STAYS_UP}" for name in names}
 
 
 class Dispatch:
     def __init__(self, site: Site, survey: Survey, progress: Progress) -> None:
         self._site, self._survey, self._progress = site, survey, progress
-        self._hangs = Hangs()
+        self._downs = Downs()
         self.reports: list[tuple[Task, Report]] = []  # Also after an interruption: those so far.
 
     def run(self, planned: Mapping[Lane, Sequence[Task]], workers: Sequence[Worker]) -> None:
@@ -90,7 +90,7 @@ class Dispatch:
     def _run_lane(self, tasks: Sequence[Task], worker: Worker) -> None:
         for done, task in enumerate(tasks, start=1):
             report = self._carry_out(task, worker)
-            self._hangs.note(report)
+            self._downs.note(report)
             self.reports.append((task, report))
             self._progress(0, 1, task.clause.id)
             if task.clause.wiring and report.result.status in ("fail", "error"):
@@ -107,6 +107,7 @@ class Dispatch:
             lane=task.lane,
             clause=task.clause.id,
             roles=task.roles,
-            barred=self._hangs.barred(),
+            watched=list(task.watched),
+            barred=self._downs.barred(),
         )
         return Report.model_validate_json(worker.ask(Request(check=job).model_dump_json()))

@@ -5,7 +5,7 @@ from dataclasses import replace
 from pathlib import Path
 
 from dsh_conformance import __version__
-from dsh_conformance.contract.registry import Clause, clauses
+from dsh_conformance.contract.registry import STAYS_UP, Clause, clauses
 from dsh_conformance.contract.survey import Survey
 from dsh_conformance.errors import NoVerdict
 from dsh_conformance.harness import servers
@@ -55,6 +55,7 @@ class Run:
             gate=__version__,
             subject=Checked(name=cleaner.line(mounting.subject or NAME)),
             only=[cleaner.line(pattern) for pattern in extent.only],
+            allow_version=mounting.allow_version,
             strict=extent.strict,
             thorough=extent.thorough,
             seed=extent.seed,
@@ -179,7 +180,11 @@ class Run:
         called = {name for _, report in dispatch.reports for name in report.made}
         checked.checked_tools = sorted({*checked.checked_tools, *map(line, tools & called)})
         checked.unchecked_tools = sorted({*checked.unchecked_tools, *map(line, tools)} - set(checked.checked_tools))
-        if survey.is_wired and not survey.roles:
+        if (
+            survey.is_wired
+            and not survey.roles
+            and not any(clauses()[result.clause].wiring for result, _ in results if result.status == "fail")
+        ):
             self._fail_to_check(no_contract(survey))
 
     def _explained(self, result: Result, repeated_by: str, dsh: str | None) -> Result:
@@ -189,10 +194,10 @@ class Run:
         is_own_mode = self._record.subject.sets_open_at
         alone = replace(
             self._extent,
-            only=[repeated_by],
+            only=unique([repeated_by, result.clause] if result.clause != STAYS_UP else [repeated_by]),
             dsh=[dsh] if dsh else [],
             open_at=[result.open_at] if result.open_at and not is_own_mode else [],
             strict=result.level == "should",
         )
         replay = self._cleaner.line(command_line(self._mounting, alone), 4000)
-        return result.model_copy(update={"promise": clause.promise, "fix": clause.fix, "replay": replay})
+        return result.model_copy(update={"promise": clause.promise, "replay": replay})

@@ -1,37 +1,76 @@
-"""Turns the way in which a check ended into a result."""
+"""Turns the way in which a check went into a result."""
 
+import re
 import shutil
 import traceback
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 
 from dsh_conformance.contract.expect import NotApplicable, Violation
 from dsh_conformance.contract.registry import Clause
+from dsh_conformance.contract.ways import steady, way_of
 from dsh_conformance.drivers.activation import gist
 from dsh_conformance.drivers.calls import NotRun
 from dsh_conformance.drivers.rig import Rig
-from dsh_conformance.drivers.transcript import abridged
+from dsh_conformance.drivers.transcript import Transcript, abridged
 from dsh_conformance.errors import GateError
 from dsh_conformance.harness.harness import HarnessDown
-from dsh_conformance.report.record import Result
+from dsh_conformance.report.record import Breach, Result
 from dsh_conformance.report.text import Cleaner
 from dsh_conformance.run.plan import Lane
 from dsh_conformance.run.results import bare_result
 
 LEAST_FREE_BYTES = 2**20
-SHOWN_STEPS = 12
+SHOWN_STEPS, SHOWN_FRAMES, SHOWN_LOG_LINES = 12, 6, 8
+MOST_BREACHES = 100
+FRAME = re.compile(r"\s+at ")
+FOREIGN_FRAME = re.compile(r"node:|/snapshot/|dsh-conform-probe|<anonymous>\)?$|\(index \d+\)")
 
 
-def judge(clause: Clause, lane: Lane, ending: BaseException | None, rig: Rig, cleaner: Cleaner) -> Result:
+@dataclass
+class Attempt:
+    """One run of a check: the breaches that it met, each with what had happened by then, and what ended it."""
+
+    rig: Rig
+    breaches: list[tuple[Violation, Transcript]] = field(default_factory=list)
+    ending: BaseException | None = None
+
+    def note(self, violation: Violation) -> None:
+        if len(self.breaches) == MOST_BREACHES:
+            raise violation
+        self.breaches.append((violation, replace(self.rig.transcript, steps=list(self.rig.transcript.steps))))
+
+    def end(self, ending: BaseException | None) -> "Attempt":
+        self.ending = ending
+        if isinstance(ending, Violation):
+            self.breaches.append((ending, self.rig.transcript))
+        return self
+
+    @property
+    def is_clean(self) -> bool:
+        return self.ending is None and not self.breaches
+
+
+def judge(clause: Clause, lane: Lane, attempt: Attempt, cleaner: Cleaner) -> Result:
+    rig, ending, breaches = attempt.rig, attempt.ending, attempt.breaches
     dsh = rig.setup.runtime.label
-    if ending is None:
-        return bare_result(clause, dsh, lane, "pass")
-    if isinstance(ending, NotApplicable):
-        return bare_result(clause, dsh, lane, "not-applicable", cleaner.line(str(ending)))
     if isinstance(ending, HarnessDown):
-        ending = Violation("the harness", "it to keep running", f"{ending}. {gist(ending.stderr)}".removesuffix(". "))
-    if isinstance(ending, Violation) and not is_disk_full(rig):
-        return failure(clause, lane, ending, rig, cleaner)
-    return bare_result(clause, dsh, lane, "error", cleaner.line(obstacle(ending, rig)))
+        breaches = [crash(ending, rig.transcript), *breaches]
+    if breaches and not is_disk_full(rig):
+        return bare_result(clause, dsh, lane, "fail").model_copy(update=evidence(clause, lane, breaches, cleaner))
+    if attempt.is_clean:
+        return bare_result(clause, dsh, lane, "pass")
+    if isinstance(ending, NotApplicable) and not breaches:
+        return bare_result(clause, dsh, lane, "not-applicable", cleaner.line(str(ending)))
+    return bare_result(clause, dsh, lane, "error", cleaner.line(obstacle(ending or breaches[0][0], rig)))
+
+
+def crash(down: HarnessDown, transcript: Transcript) -> tuple[Violation, Transcript]:
+    cause = f"{down}. {gist(down.stderr)}".removesuffix(". ")
+    happening = str(down).partition(" during ")[0]
+    logged = [line for line in down.stderr.splitlines() if line.strip() and not FRAME.match(line)]
+    at_the_end = replace(transcript, error=happening, stack=down.stderr, log=logged[-SHOWN_LOG_LINES:])
+    return Violation("the harness", "it to keep running", cause), at_the_end
 
 
 def obstacle(error: BaseException, rig: Rig) -> str:
@@ -50,18 +89,32 @@ def is_disk_full(rig: Rig) -> bool:
     return shutil.disk_usage(rig.setup.scratch).free < LEAST_FREE_BYTES
 
 
-def failure(clause: Clause, lane: Lane, violation: Violation, rig: Rig, cleaner: Cleaner) -> Result:
-    transcript, line = rig.transcript, cleaner.line
-    message = (
-        f"{line(violation.what, 200)}: expected {line(violation.expected, 200)}, got {line(violation.actual, 400)}"
-    )
-    evidence = {
+def evidence(
+    clause: Clause, lane: Lane, breaches: list[tuple[Violation, Transcript]], cleaner: Cleaner
+) -> dict[str, object]:
+    """That of the first breach in full, and each way in which the clause is broken."""
+    line = cleaner.line
+    ways: dict[str, Breach] = {}
+    for each, then in breaches:
+        way = way_of(each, lambda text: line(text, 20_000), clause.generated)
+        message = f"{line(each.what, 200)}: expected {line(each.expected, 200)}, got {line(each.actual, 400)}"
+        ways.setdefault(way, Breach(way=way, message=message, call=then.call and line(then.call, 200)))
+    (violation, transcript), first = breaches[0], next(iter(ways.values()))
+    error = transcript.error or (violation.actual if violation.actual.startswith("the error ") else None)
+    frames = [each.strip() for each in (transcript.stack or "").splitlines() if FRAME.match(each)]
+    is_off_topic = bool(error) or violation.what.startswith("the shape")
+    return {
         "blame": "subject",
+        "message": first.message,
         "corpus": [line(each, 300) for each in transcript.corpus_lines()],
         "steps": [line(each, 200) for each in abridged(transcript.steps, SHOWN_STEPS)],
-        "call": transcript.call and line(transcript.call, 200),
+        "call": first.call,
         "answer": transcript.answer and line(transcript.answer, 1200),
         "expected": line(violation.expected),
         "actual": line(violation.actual, 800),
+        "breaches": list(ways.values()),
+        "cause": steady(line(error, 400)) if error and not transcript.was_provoked else None,
+        "stack": [line(each, 300) for each in frames if not FOREIGN_FRAME.search(each)][:SHOWN_FRAMES],
+        "log": [line(each, 300) for each in transcript.log],
+        "fix": clause.fix if clause.fix_fits(f"{first.message} openAt {lane.open_at}", is_off_topic) else None,
     }
-    return bare_result(clause, rig.setup.runtime.label, lane, "fail", message).model_copy(update=evidence)

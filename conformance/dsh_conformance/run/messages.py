@@ -14,7 +14,7 @@ from dsh_conformance.run.plan import Lane
 from dsh_conformance.subject.model import Subject
 
 # Stands for a time when no call to the subject was in flight.
-BETWEEN_CALLS = "the harness"
+BETWEEN_CALLS = "work between calls"
 
 
 class Message(BaseModel, defer_build=True):
@@ -58,6 +58,7 @@ class Job(Message):
     lane: Lane
     clause: str
     roles: tuple[Role, ...]
+    watched: list[str]  # The clauses about traces, which every check may break.
     barred: dict[str, str]  # The calls not to make, each with the reason.
 
 
@@ -68,8 +69,8 @@ class Request(Message):
 
 class Report(Message):
     result: Result
-    crash: Result | None = None  # For boot.stays-up.
-    hung: str | None = None
+    traces: list[Result] = []  # Failures of other clauses that came about during this check: a crash, a stray file.
+    downed: str | None = None  # The call during which the harness crashed or hung.
     made: list[str] = []
     answered: list[str] = []
     tools: list[str] = []  # Those that the subject has by now.

@@ -38,6 +38,7 @@ class Task:
     roles: tuple[Role, ...] = ()
     exemption: str | None = None  # Why the clause says nothing about this subject.
     obstacle: str | None = None  # Why it cannot be checked.
+    watched: tuple[str, ...] = ()  # The clauses of its lane that any check may break, and that are looked at after it.
 
 
 @dataclass(frozen=True)
@@ -72,6 +73,9 @@ def plan(selected: Sequence[Clause], survey: Survey | None, claims: Claims) -> d
     planned: dict[Lane, list[Task]] = {}
     for task in tasks:
         planned.setdefault(task.lane, []).append(task)
+    for lane, in_lane in planned.items():
+        watched = tuple(task.clause.id for task in in_lane if task.clause.watches and task.roles)
+        planned[lane] = [replace(task, watched=watched) for task in in_lane]
     return planned
 
 

@@ -1,12 +1,16 @@
-"""From the workers' reports to one result for each clause and mode."""
+"""From the workers' reports to one result for each clause and mode, and one failure for each cause."""
 
+from collections import defaultdict
 from collections.abc import Collection, Sequence
 
-from dsh_conformance.contract.registry import Clause, clauses
+from dsh_conformance.contract.registry import STAYS_UP, Clause, clauses
 from dsh_conformance.modes import MODES
 from dsh_conformance.report.record import Result, Status
 from dsh_conformance.run.messages import Report
 from dsh_conformance.run.plan import Lane, Task
+
+# An error that ends this many clauses is one fault which blocks them. Fewer are failures that a baseline can hold.
+PERVASIVE = 8
 
 
 def bare_result(clause: Clause, dsh: str, lane: Lane, status: Status, message: str = "") -> Result:
@@ -14,20 +18,52 @@ def bare_result(clause: Clause, dsh: str, lane: Lane, status: Status, message: s
 
 
 def gravity(result: Result) -> int:
-    """Of several results for one clause and mode, the gravest stands for all."""
     if result.status == "fail":
         return 4 if result.level == "must" else 2
     return {"error": 3, "pass": 1}.get(result.status, 0)
 
 
+def gravest(results: Sequence[Result]) -> Result:
+    """Of several results for one clause and mode, the gravest stands for all, with the breaches that are as grave."""
+    worst = max(results, key=gravity)
+    alike = [each for each in results if gravity(each) == gravity(worst)]
+    ways = {breach.way: breach for each in reversed(alike) for breach in each.breaches}
+    order = dict.fromkeys(breach.way for each in alike for breach in each.breaches)
+    return worst.model_copy(update={"breaches": [ways[way] for way in order]})
+
+
 def gathered(reports: Sequence[tuple[Task, Report]], selected: Collection[str]) -> list[tuple[Result, str]]:
-    """Each with the clause whose check brings it about: for a crash, the one during which it happened."""
+    """Each with the clause whose check brings it about: for a crash or a trace, the one that left it."""
     in_lanes = sorted(reports, key=lambda each: (each[0].lane.stage != "main", repr(each[0].lane)))
-    found = [(report.crash, task.clause.id) for task, report in in_lanes if report.crash]
-    found += [(report.result, task.clause.id) for task, report in in_lanes]
-    gravest: dict[tuple[int, int], tuple[Result, str]] = {}
+    found: dict[tuple[int, int], list[tuple[Result, str]]] = defaultdict(list)
     order, modes = list(clauses()), [*MODES, None]
-    for result, provoked_by in sorted(found, key=lambda each: -gravity(each[0])):
-        if result.clause in selected or result.status in ("fail", "error"):
-            gravest.setdefault((order.index(result.clause), modes.index(result.open_at)), (result, provoked_by))
-    return [gravest[key] for key in sorted(gravest)]
+    for task, report in in_lanes:
+        for result in (*report.traces, report.result):
+            if result.clause in selected or result.status in ("fail", "error"):
+                found[order.index(result.clause), modes.index(result.open_at)].append((result, task.clause.id))
+    groups = [found[key] for key in sorted(found)]
+    merged = one_failure_for_each_cause([gravest([result for result, _ in group]) for group in groups])
+    causes = [max(group, key=lambda each: gravity(each[0]))[1] for group in groups]
+    return list(zip(merged, causes, strict=True))
+
+
+def one_failure_for_each_cause(results: list[Result]) -> list[Result]:
+    """Of the clauses that one error or crash ends, the most basic fails. The others have not been checked."""
+    failed = [each for each in results if each.cause and each.blame == "subject" and each.clause != STAYS_UP]
+    # One tool may put words of its own around the error that another passes on as it is.
+    texts = sorted({each.cause or "" for each in failed}, key=len)
+    by_cause: dict[tuple[str, str | None], list[Result]] = defaultdict(list)
+    for each in sorted(failed, key=lambda each: (each.level != "must", not clauses()[each.clause].basic)):
+        by_cause[next(text for text in texts if text in (each.cause or "")), each.open_at].append(each)
+    blockers = {
+        id(each): group[0]
+        for group in by_cause.values()
+        if len(group) >= PERVASIVE or group[0].message.startswith("the harness: ")
+        for each in group[1:]
+    }
+    return [blocked(each, blockers[id(each)].clause) if id(each) in blockers else each for each in results]
+
+
+def blocked(result: Result, by: str) -> Result:
+    fields = result.model_dump(include={"clause", "level", "dsh", "open_at"})
+    return Result(**fields, status="error", message=f"not checked: the failure of {by} blocks it", blocked_by=by)

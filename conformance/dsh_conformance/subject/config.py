@@ -15,7 +15,7 @@ PLACEHOLDER = re.compile(r"\{([\w-]+)\.(host|port)\}")
 
 
 class Row(TomlTable):
-    """The loader row for a bare module: a package with no patch of its own."""
+    """The loader row for a bare module: a package whose own patch inserts none."""
 
     id: str = "subject"
     """The row's id."""

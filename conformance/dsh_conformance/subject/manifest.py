@@ -13,6 +13,7 @@ from dsh_conformance.files import describe_invalid, read_text
 
 # Packages of which one copy must serve the whole process. Plain libraries such as schemastery are not among them.
 HARNESS_PACKAGE = re.compile(r"@deepseek-ai/(dsh|cordis)(-[\w.-]+)?$")
+INSTALL_SCRIPTS = ("preinstall", "install", "postinstall")
 
 
 class Manifest(BaseModel, alias_generator=to_camel, serialize_by_alias=True):

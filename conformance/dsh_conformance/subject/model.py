@@ -8,7 +8,7 @@ from pydantic import BaseModel
 
 from dsh_conformance.modes import MODES, Mode
 from dsh_conformance.subject.config import Config
-from dsh_conformance.subject.manifest import Manifest
+from dsh_conformance.subject.manifest import INSTALL_SCRIPTS, Manifest
 from dsh_conformance.subject.patch import QUERY_ROW, STOCK_ROW_OF, config_of, inserted_rows
 from dsh_fixtures.values import Json
 
@@ -52,6 +52,11 @@ class Subject(BaseModel):
 
     def config_for(self, row: Json) -> Json:
         return config_of(row) | (self.config.options if self.is_own(row) else {})
+
+    @property
+    def blocked_scripts_note(self) -> str:
+        scripts = [name for name in INSTALL_SCRIPTS if name in self.manifest.scripts]
+        return f" (as under dsh, its {scripts[0]} script was not run)" if scripts else ""
 
     @property
     def sets_open_at(self) -> bool:

@@ -13,7 +13,6 @@ from dsh_conformance.subject.workspace import copy_for_building
 
 TIMEOUT_SECONDS = 600
 PACK_SCRIPTS = ("prepack", "prepare", "postpack")
-INSTALL_SCRIPTS = ("preinstall", "install", "postinstall")
 # What npm needs to find its registry and its Node. Tokens are not here: they stay in .npmrc, or go through pass_env.
 NETWORK = ("HTTP_PROXY", "HTTPS_PROXY", "NO_PROXY", "NPM_CONFIG_REGISTRY", "NPM_CONFIG_CAFILE", "NPM_CONFIG_OFFLINE")
 RETRIES = ("NPM_CONFIG_FETCH_RETRIES", "NPM_CONFIG_PREFER_OFFLINE")
@@ -49,20 +48,31 @@ class Npm:
         return tarballs[0]
 
     def install_dependencies(self, folder: Path, manifest: Manifest) -> None:
-        """Installs what a user's install would. Harness packages are left to the harness."""
+        """Installs what a user's install would. Harness packages are left to the harness, which blocks all scripts."""
         needed = {
             "dependencies": without_harness(manifest.dependencies),
             "optionalDependencies": without_harness(manifest.optional_dependencies),
-            "scripts": {name: script for name, script in manifest.scripts.items() if name in INSTALL_SCRIPTS},
         }
         if not any(needed.values()):
             return
         path = folder / "package.json"
         original = path.read_bytes()
-        for_users = json.loads(original) | needed | {"devDependencies": {}, "peerDependencies": {}, "workspaces": []}
+        for_users = (
+            json.loads(original)
+            | needed
+            | {"devDependencies": {}, "peerDependencies": {}, "workspaces": [], "scripts": {}}
+        )
         path.write_text(json.dumps(for_users), encoding="utf-8")
         (folder / ".npmrc").unlink(missing_ok=True)  # An install ignores a dependency's settings.
-        flags = ("--prefix", str(folder), "--legacy-peer-deps", "--no-package-lock", "--no-audit", "--no-fund")
+        flags = (
+            "--prefix",
+            str(folder),
+            "--legacy-peer-deps",
+            "--no-package-lock",
+            "--no-audit",
+            "--no-fund",
+            "--ignore-scripts",
+        )
         self._run("install", *flags, cwd=folder, purpose="install the subject's dependencies")
         path.write_bytes(original)
 

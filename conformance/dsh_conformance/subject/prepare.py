@@ -9,12 +9,12 @@ from pathlib import Path
 from dsh_conformance.environment import passed_on
 from dsh_conformance.errors import UsageError
 from dsh_conformance.files import read_text
-from dsh_conformance.options import CONFIG_NAME
+from dsh_conformance.options import CONFIG_NAME, PATCH_FILES
 from dsh_conformance.subject.config import Config, load_config
 from dsh_conformance.subject.manifest import HARNESS_PACKAGE, Manifest, read_manifest
 from dsh_conformance.subject.model import Subject
 from dsh_conformance.subject.npm import Npm
-from dsh_conformance.subject.patch import STOCK_ROW_OF, parse_patch
+from dsh_conformance.subject.patch import STOCK_ROW_OF, inserted_rows, parse_patch
 from dsh_conformance.subject.tarball import unpack
 from dsh_conformance.subject.workspace import copy_as_it_is
 from dsh_fixtures.values import Json
@@ -22,7 +22,6 @@ from dsh_session_search.bundle import write_bundle
 
 STOCK = "stock"
 LOOKS_LIKE_PATH = re.compile(r"[./\\~]|[A-Za-z]:[/\\]|[^:]*\.(tgz|tar\.gz|tar)$")
-PATCH_FILES = "*.patch.y*ml"
 ROW_PATCH = "dsh-conform.patch.json"
 
 
@@ -105,11 +104,12 @@ def digest_of(artifact: Path) -> str:
 def mount_bare_module(bundle: Path, manifest: Manifest, config: Config) -> Manifest:
     """Gives the installed copy the patch that its users would write."""
     assert config.row
-    if manifest.patch_files:
+    shipped, problem = read_patch(bundle, manifest)
+    if problem or inserted_rows(shipped):
         raise UsageError(
-            "[row] is for a module with no patch, and package.json names one. Remove [row] from the config"
+            "[row] is for a package whose patch inserts no row, or that has none. Remove it from the config"
         )
-    patch: list[Json] = [{"insert": [{"id": config.row.id, "name": config.row.name or manifest.name}]}]
+    patch: list[Json] = [*shipped, {"insert": [{"id": config.row.id, "name": config.row.name or manifest.name}]}]
     if config.row.provides:
         patch.insert(0, {"id": STOCK_ROW_OF[config.row.provides], "disabled": True})
     package = json.loads(read_text(bundle / "package.json")) | {"dsh": {"bundle": {"patch": ROW_PATCH}}}

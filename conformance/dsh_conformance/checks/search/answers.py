@@ -1,5 +1,7 @@
 """What an answer shows of its hits."""
 
+import re
+
 from dsh_conformance.checks import clause
 from dsh_conformance.checks.support.planting import names, spread
 from dsh_conformance.contract import signs
@@ -17,19 +19,48 @@ LONGEST_SNIPPET = 10_000
 def test_text_stands_under_its_own_id(tool: SearchTool) -> None:
     tool.marks_sessions = True
     # The best match is neither the oldest nor the newest, and other sessions lie between the hits.
-    tool.given(
+    corpus = (
         stored("first", Said("well"), Replied("a pigeon among other words")),
         stored("between", says="lunch"),
         stored("second", says="pigeon pigeon"),
         stored("third", says=["so", "then", "one pigeon"]),
         stored("last", says="sparrow"),
     )
-    for word, wanted in (("pigeon", ["first", "second", "third"]), ("sparrow", ["last"])):
-        shown = tool.expect_found(word, *wanted).signs
-        order = [f"{sign.kind} of {sign.name}" for sign in shown if sign.name and sign.kind != "title"]
-        expect(list(dict.fromkeys(order)), "what the text shows, in order").satisfies(
-            signs.is_attributed_rightly(shown), "each session's text beside its own id"
-        )
+    # A session that drops out of one list, and not of another, shifts all that follows it.
+    for damaged in (None, "between", "last"):
+        tool.given(*corpus)
+        if damaged:
+            tool.world.corrupt(damaged)
+            tool.catch_up()
+        else:
+            tool.expect_found("sparrow", "last")
+            tool.expect_found("pigeon", "first", "second", "third")
+        for word in ("pigeon", "sparrow") if not damaged else ("pigeon",):
+            shown = tool.signs_in(tool.ask(word).text)
+            order = [f"{sign.kind} of {sign.name}" for sign in shown if sign.name and sign.kind != "title"]
+            expect(list(dict.fromkeys(order)), "what the text shows, in order").satisfies(
+                signs.is_attributed_rightly(shown), "each session's text beside its own id"
+            )
+
+
+@clause("search.says-more")
+def test_a_cut_answer_says_so(tool: SearchTool) -> None:
+    limit = max(2, tool.surface.lowest_limit)
+    texts = []
+    for word, matches in (("cardamom", limit), ("turmeric", limit + 11)):
+        corpus = [
+            stored(f"s{number}", says=word if number >= limit + 11 - matches else "lunch")
+            for number in range(limit + 11)
+        ]
+        tool.given(*corpus)
+        tool.expect_found(word, maybe=names(corpus))
+        texts.append(tool.search(word, limit).answer.text.replace(word, ""))
+    whole, cut = texts
+    has_total = len(re.findall(rf"\b{limit + 11}\b", cut)) > len(re.findall(rf"\b{limit + 11}\b", whole))
+    expect(cut, f"the answer with {limit} of {limit + 11} hits").satisfies(
+        has_total or signs.says_more(cut, whole) or cut.count("true") > whole.count("true"),
+        "a total, a cursor or a word that an answer with all of its hits lacks",
+    )
 
 
 @clause("search.concurrent")

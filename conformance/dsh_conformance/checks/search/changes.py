@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from dsh_conformance.checks import clause
 from dsh_conformance.checks.support.planting import expect_none_of
 from dsh_conformance.contract import signs
-from dsh_conformance.contract.expect import NotApplicable, Violation, expect
+from dsh_conformance.contract.expect import NotApplicable, Violation, expect, reporting_to
 from dsh_conformance.drivers.search_tool import SearchTool
 from dsh_conformance.harness.dialect import DISABLED, SEARCHES
 from dsh_fixtures.corpus import Said, live, resumed, stored
@@ -61,7 +61,8 @@ def test_a_new_process_finds_the_same(tool: SearchTool) -> None:
 @contextlib.contextmanager
 def unless_the_stock_index_sinks(tool: SearchTool) -> Iterator[None]:
     try:
-        yield
+        with reporting_to(None):
+            yield
     except Violation:
         if any(call.method in SEARCHES and call.failure not in (None, DISABLED) for call in tool.last_calls):
             raise NotApplicable("an unreadable log fails every search of the index, on which the tool relies") from None

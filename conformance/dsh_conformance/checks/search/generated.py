@@ -10,8 +10,8 @@ from dsh_conformance.checks.support.history import History, Step
 from dsh_conformance.checks.support.truth import (
     expect_legal_hits,
     expect_true_events,
+    expect_true_flags,
     expect_true_hits,
-    expect_true_summary,
 )
 from dsh_conformance.contract import oracle
 from dsh_conformance.contract.expect import expect
@@ -35,7 +35,7 @@ def test_generated_searches(tool: SearchTool, explorer: Explorer) -> None:
             found = tool.search(query, limit, maxScan=max_scan).answer.parsed(SearchResult)
             expect_true_hits(tool, found, query, limit, max_scan)
             for hit in found.sessions:
-                expect_true_summary(tool, hit)
+                expect_true_flags(tool, hit)
 
 
 class ToolHistory(History):
@@ -61,7 +61,7 @@ class ToolHistory(History):
             listed = plugin.list()
             expect(listed.ids, "the sessions listed").equals([session.name for session in sessions][:20])
             for summary in listed.sessions:
-                expect_true_summary(plugin, summary)
+                expect_true_flags(plugin, summary)
             for session in sessions[-1:]:
                 expect_true_events(plugin, plugin.read(session.name), session.name)
 

@@ -12,11 +12,12 @@ from dsh_fixtures import named
 from dsh_fixtures.corpus import Replied, Said, UsedTool, live, stored
 
 # For each script: a word in lower case, and pairs of what is written and what is asked for.
+# A capital sigma has two small forms, of which one ends a word.
 SCRIPTS = {
     "harbour": [("Kubernetes", "kUBERNETES"), ("ANSIBLE", "ansible"), ("terraform", "Terraform")],
     "señal": [("école", "ÉCOLE"), ("ÜBUNG", "übung")],
     "договор": [("ПРИВЕТ", "привет"), ("москва", "Москва")],
-    "θάλασσα": [("δίκτυο", "ΔΊΚΤΥΟ"), ("ΒΙΒΛΊΟ", "βιβλίο")],
+    "θάλασσα": [("δίκτυο", "ΔΊΚΤΥΟ"), ("ΒΙΒΛΊΟ", "βιβλίο"), ("ΚΌΣΜΟΣ", "κόσμος"), ("λόγος", "ΛΌΓΟΣ")],
 }
 # These also catch a tool that splits a query into words before it executes each.
 WORD_TRAPS = [
@@ -45,7 +46,7 @@ def test_case_does_not_count(tool: SearchTool) -> None:
     tool.given(stored("other", says="lunch"), *wanted)
     for word, pairs in SCRIPTS.items():
         # A script that is not found at all is for search.scripts to show.
-        if word.isascii() or tool.search(word).ids:
+        if word.isascii() or "past" in tool.search(word).ids[: len(wanted)]:
             for _, query in pairs:
                 tool.expect_found(query, *names(wanted))
 

@@ -1,7 +1,12 @@
 """What agent_session_search promises beyond any other search tool."""
 
 from dsh_conformance.checks import clause
-from dsh_conformance.checks.support.truth import before_and_after_changes, expect_true_summary, varied_sessions
+from dsh_conformance.checks.support.truth import (
+    before_and_after_changes,
+    expect_rendered,
+    expect_true_summary,
+    varied_sessions,
+)
 from dsh_conformance.contract import oracle
 from dsh_conformance.contract.contracts import SEARCH
 from dsh_conformance.contract.expect import NotApplicable, expect, show
@@ -22,8 +27,20 @@ def test_result_has_its_fields(plugin: Plugin) -> None:
     plugin.given(*named.many(3, "Nginx here"), live("twice", says=["nginx", "nginx"]), live("other", says="lunch"))
     for query, limit, totals in (("Nginx", 10, {4}), ("Nginx", 2, {2, 4}), ("Absent", 10, {0})):
         found = plugin.search(query, limit=limit)
+        found.require_whole()
         expect(found.query, "`query`").equals(query)
         expect(found.total, "`total`").is_one_of(totals)
+
+
+@clause("search.rendered")
+def test_the_text_holds_each_hit(plugin: Plugin) -> None:
+    plugin.given(*(live(f"s{number}", says=f"before{number} nginx after{number}") for number in range(50)))
+    for limit in (2, 50):
+        answer = plugin.try_search("nginx", limit=limit)
+        hits = answer.parsed(SearchResult).sessions
+        expect(len(hits), "the number of hits").is_between(1, limit)
+        expect_rendered(answer, {f"id of {hit.session_id}": plugin.world.id_of(hit.session_id) for hit in hits})
+        expect_rendered(answer, {f"snippet of {hit.session_id}": hit.snippet for hit in hits})
 
 
 @clause("search.whitespace")
@@ -106,7 +123,7 @@ def test_logs_of_older_harnesses_are_found(plugin: Plugin) -> None:
     expect_found(plugin, "heirloom", "current", *(log.session.name for log in logs))
     for log in logs:
         read = plugin.read(log.session.name)
-        expect_true_summary(plugin, read)
+        expect(read.title, "`title`").equals(log.session.title)
         expect(read.texts, "the texts read").equals([doc.text for doc in plugin.world.log(log.session.name).documents])
 
 

@@ -10,7 +10,7 @@ from hypothesis.internal.conjecture import providers
 from hypothesis.internal.constants_ast import Constants
 from hypothesis.stateful import RuleBasedStateMachine, run_state_machine_as_test
 
-from dsh_conformance.contract.expect import Violation
+from dsh_conformance.contract.expect import Violation, reporting_to
 from dsh_conformance.drivers.calls import NotRun
 from dsh_conformance.drivers.rig import Rig
 from dsh_conformance.drivers.transcript import Transcript
@@ -85,7 +85,8 @@ class Explorer:
 
     def _run(self, explore: Callable[[], object]) -> None:
         try:
-            explore()
+            with reporting_to(None):  # Hypothesis shrinks on what is raised.
+                explore()
         except (Stop, Violation, Flaky):
             # A breach that does not come again on replay was a breach all the same.
             if self._failure is None:

@@ -1,9 +1,10 @@
 """Corpora that suit whichever tool they are planted for."""
 
-from dsh_conformance.contract.expect import expect, show
+from dsh_conformance.contract.expect import Violation, expect, show
 from dsh_conformance.contract.signs import HERE
 from dsh_conformance.drivers.search_tool import Hits, SearchTool, names_of
-from dsh_fixtures.corpus import Entry, Session, live, stored
+from dsh_conformance.harness.harness import ProbeFailed
+from dsh_fixtures.corpus import CALLER, Entry, Session, live, stored
 
 FILLER = "lorem ipsum dolor sit amet "
 
@@ -33,3 +34,14 @@ def expect_none_of(tool: SearchTool, query: str, *forbidden: str) -> None:
         return hits
 
     tool.eventually(attempt)
+
+
+def expect_readable_caller(tool: SearchTool) -> None:
+    """An event of a type that the harness does not know can be appended, and makes the log unreadable for good."""
+    tool.rig.transcript.note("close the caller's session, and read its log from the store")
+    tool.rig.probe.dismiss_caller()
+    tool.rig.usual_caller = None
+    try:
+        tool.rig.probe.stored_events(tool.world.id_of(CALLER))
+    except ProbeFailed as failure:
+        raise Violation("the caller's log", "it to be readable", failure.cause) from None

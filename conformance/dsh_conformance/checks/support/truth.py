@@ -1,12 +1,13 @@
 """Holds a plugin's answers against the declared corpus."""
 
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 from dsh_conformance.contract import oracle
 from dsh_conformance.contract.expect import expect, show
 from dsh_conformance.contract.shapes import ListResult, ReadResult, SearchResult, Summary, milliseconds
 from dsh_conformance.drivers.driver import Driver
 from dsh_conformance.drivers.search_tool import Hits, SearchTool
+from dsh_conformance.drivers.tools import Answer
 from dsh_fixtures.corpus import CALLER, Replied, Said, Session, Titled, live, resumed, stored
 
 
@@ -47,10 +48,16 @@ def expect_true_summary(plugin: Driver, summary: Summary) -> None:
         field("cwd", summary.cwd).equals(session.cwd)
     else:
         field("cwd", summary.cwd).satisfies(not (summary.cwd or "").startswith("/"), "no path")
+    expect_true_flags(plugin, summary)
     is_true = milliseconds(summary.created_at) == session.created_at
     field("createdAt", summary.created_at).satisfies(is_true, f"the ISO 8601 form of {session.created_at} ms")
-    field("live", summary.live).equals(session.live)
-    field("persisted", summary.persisted).equals(session.stored)
+
+
+def expect_true_flags(plugin: Driver, summary: Summary) -> None:
+    """What changes in the life of a session. The rest of a summary is for the clauses about it."""
+    if session := plugin.world.sessions.get(summary.session_id):
+        flags = expect([summary.live, summary.persisted], f"`live` and `persisted` of {session.name}")
+        flags.equals([session.live, session.stored])
 
 
 def expect_true_hits(plugin: Driver, found: SearchResult, query: str, limit: int = 10, max_scan: int = 200) -> None:
@@ -92,11 +99,20 @@ def expect_legal_hits(tool: SearchTool, word: str) -> None:
         room = surface.usual_limit if surface.limit_argument else 3
         is_full = sum(mentions.get(name, 0) for name in hits.ids) >= room
         found.lies_within([] if is_full else required, allowed)
-        found.satisfies(not required or mentions.get(hits.ids[0]), "one that holds the word to come first")
+        found.satisfies(
+            not (required and hits.ids) or mentions.get(hits.ids[0]), "one that holds the word to come first"
+        )
         return hits
 
     tool.eventually(attempt)
     return None
+
+
+def expect_rendered(answer: Answer, parts: Mapping[str, str]) -> None:
+    """The model gets the text alone. Each part of the value stands in it, however it is quoted or laid out."""
+    words = f" {' '.join(oracle.words_of(answer.text))} "
+    lacking = [name for name, part in parts.items() if " ".join(oracle.words_of(part)) not in words]
+    expect(lacking, "what the value has and the model's text lacks").satisfies(not lacking, "nothing", gist="")
 
 
 def expect_listed(listed: ListResult, names: list[str], limit: int) -> None:
@@ -108,7 +124,11 @@ def expect_true_events(plugin: Driver, read: ReadResult, name: str, max_events: 
     documents = plugin.world.log(name).documents[-max_events:]
     actual = [[event.seq, event.type, event.text] for event in read.events]
     expect(actual, "the events, as [seq, type, text]").equals([[doc.seq, doc.type, doc.text] for doc in documents])
-    for event, document in zip(read.events, documents, strict=True):
+
+
+def expect_true_times(plugin: Driver, read: ReadResult, name: str) -> None:
+    documents = {document.seq: document for document in plugin.world.log(name).documents}
+    for event, document in ((event, documents[event.seq]) for event in read.events if event.seq in documents):
         is_true = document.time in (None, milliseconds(event.time))
         expect(event.time, f"`time` of event {event.seq}").satisfies(
             is_true, f"{document.time} ms, as a number or ISO 8601"

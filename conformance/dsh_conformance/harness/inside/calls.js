@@ -1,16 +1,18 @@
 // Calls a tool through the real registry, or a method of sessionQuery.
+import { watchLogs } from './logs.js'
 import { describeError, encode, scribbleOn } from './values.js'
 
 export function callOperations(ctx, { takeCalls, caller, takeThrown }) {
   const controllers = new Map()
+  const { takeLog } = watchLogs(ctx)
 
   async function abortable(ticket, run) {
     const controller = new AbortController()
     controllers.set(ticket, controller)
-    if (controllers.size === 1) takeCalls() // What came before belongs to no call.
+    if (controllers.size === 1) [takeCalls, takeLog].forEach((take) => take()) // What came before belongs to no call.
     const started = performance.now()
     try {
-      return { ...(await run(controller)), seconds: (performance.now() - started) / 1000, calls: takeCalls() }
+      return { ...(await run(controller)), seconds: (performance.now() - started) / 1000, calls: takeCalls(), log: takeLog() }
     } finally {
       controllers.delete(ticket)
     }

@@ -1,5 +1,6 @@
 // What the loader has mounted, and changes to it.
 import { inspect } from 'node:util'
+import { clipped } from './logs.js'
 import { describeError, load, unwrapped } from './values.js'
 
 const WARN = 2
@@ -18,7 +19,7 @@ export function loaderOperations(ctx, { tools, refusals }) {
     levels: { default: WARN },
     export: ({ type, args }) => {
       const text = args.map((part) => (typeof part === 'object' && !(part instanceof Error) ? inspect(part) : String(part)))
-      if (type !== 'info' && warnings.length < KEPT_WARNINGS) warnings.push(text.join(' ').slice(0, 2000))
+      if (type !== 'info' && warnings.length < KEPT_WARNINGS) warnings.push(clipped(text.join(' ')))
     },
   })
 

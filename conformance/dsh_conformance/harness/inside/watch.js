@@ -45,7 +45,7 @@ export function watchOperations(ctx, watched) {
   Object.keys(watched).forEach(wrap)
   ctx.on('internal/service', wrap, { global: true })
   for (const change of ['session/created', 'session/event', 'session/disposed']) {
-    ctx.on(change, (session) => void calls.push({ service: 'sessions', method: change, id: session.id }), { global: true })
+    ctx.on(change, (session, event) => void calls.push({ service: 'sessions', method: change, id: session.id, isMessage: Boolean(event?.surfaceOp) }), { global: true })
   }
 
   const releaseHeld = () => held.splice(0).forEach(({ release }) => release())

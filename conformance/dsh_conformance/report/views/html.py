@@ -7,6 +7,6 @@ from dsh_conformance.templating import render_template
 
 
 def render(record: Record) -> str:
-    rows = [summary.Finding(summary.kind_of(result, record.strict), [result]) for result in record.results]
-    rows.sort(key=lambda row: summary.KINDS.index(row.kind))
-    return render_template("report.html", record=record, summary=summary, rows=rows, clauses=clauses())
+    return render_template(
+        "report.html", record=record, summary=summary, rows=summary.by_clause(record), clauses=clauses()
+    )
