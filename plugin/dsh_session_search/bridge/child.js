@@ -9,6 +9,9 @@ const PROGRAM = fileURLToPath(new URL('./python', import.meta.url))
 const INSTALLER_PYTHON = new URL('./python-path.txt', import.meta.url)
 const START_TIMEOUT_MS = 10_000
 
+/** A failure that Python reported, as against one of the process. */
+class Refusal extends Error {}
+
 /** One life of the Python process. `ended` aborts, with the cause, when it is over. */
 class Process {
   #messages = new EventEmitter().setMaxListeners(0)
@@ -43,7 +46,7 @@ class Process {
     signal.throwIfAborted()
     this.send(message)
     const [answer] = await once(this.#messages, `call ${message.call}`, { signal }).catch(() => signal.throwIfAborted())
-    if (answer.failure !== undefined) throw new Error(answer.failure)
+    if (answer.failure !== undefined) throw new Refusal(answer.failure)
     return answer
   }
 
@@ -72,10 +75,11 @@ export class Child {
         return child
       } catch (error) {
         child.stop()
+        if (error instanceof Refusal) throw error
         failures.push(`${python}: ${error.message}`)
       }
     }
-    throw new Error(`it needs Python 3.11 or later (config "python") and a valid config. ${failures.join('; ')}`)
+    throw new Error(`it needs Python 3.11 or later (config "python"). ${failures.join('; ')}`)
   }
 
   /** Runs one tool call, serving each operation that Python asks for until it has a result. */

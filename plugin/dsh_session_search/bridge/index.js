@@ -26,7 +26,7 @@ export async function apply(ctx, config) {
   ctx.inject(['sessionQuery'], (ctx) => {
     for (const { outputType, ...definition } of child.tools) {
       const execute = (args, exec) =>
-        child.call(definition.name, args, exec.signal, (signal) => sessionOperations(ctx.sessionQuery, textHelpers, signal))
+        child.call(definition.name, args, exec.signal, (signal) => sessionOperations(ctx.sessionQuery, textHelpers, signal, exec.agent?.id))
       const schema = outputType === 'object' ? { type: 'object', additionalProperties: true } : { type: outputType }
       try {
         ctx.tools.register(defineTool({ ...definition, output: { schema, render: asText }, execute }))

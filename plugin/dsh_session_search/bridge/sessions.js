@@ -1,23 +1,12 @@
 // What Python can ask of sessionQuery. Text is matched and clipped here, by Python's rules, so that logs stay off the pipe.
+import { termCounter } from './terms.js'
+import { documentsOf, matchesIn } from './text.js'
 
 const describe = ({ header, live, persisted }) => ({ id: header.id, cwd: header.cwd, createdAt: header.createdAt, live, persisted })
 const titleOf = (events) => events.findLast((event) => event.type === 'session/title')?.data.title
+const lastTurnOf = (events) => events.findLast((event) => event.type === 'turn/start')?.seq
 
-/** The event without the parts that `ignore` names, or nothing if it is all ignored. */
-function withoutIgnored(event, events, ignore) {
-  const { type, data } = event
-  if (type === 'user/message') return ignore.sources.includes(data.source?.plugin ?? data.source?.kind) ? undefined : event
-  if (type === 'tool/call') return ignore.tools.includes(data.name) ? undefined : event
-  if (type === 'tool/result') {
-    const isItsCall = (other) => other.type === 'tool/call' && other.data.callId === data.message.source?.callId
-    return ignore.tools.includes(events.findLast((other) => other.seq < event.seq && isItsCall(other))?.data.name) ? undefined : event
-  }
-  if (type !== 'assistant/message') return event
-  const content = data.message.content.filter((block) => !(block.type === 'tool-call' && ignore.tools.includes(block.name)))
-  return { type, data: { message: { content } } }
-}
-
-export function sessionOperations(sessionQuery, { compileSessionTextFilter, extractSessionEventText }, signal) {
+export function sessionOperations(sessionQuery, { compileSessionTextFilter, extractSessionEventText }, signal, callerId) {
   // Unlike filterEvents and the title reads, observeSession does not list the whole store first.
   async function observe(id, view) {
     const observation = await sessionQuery.observeSession(id, { projectionMode: 'none', signal })
@@ -28,29 +17,32 @@ export function sessionOperations(sessionQuery, { compileSessionTextFilter, extr
     }
   }
 
-  function firstMatch(events, pattern, { ignore, radius }) {
-    for (const event of events) {
-      if (!pattern.test(extractSessionEventText(event))) continue
-      const kept = withoutIgnored(event, events, ignore)
-      const found = kept && pattern.exec(extractSessionEventText(kept))
-      if (!found) continue
-      const [start, end] = [found.index, found.index + found[0].length]
-      const before = found.input.slice(Math.max(0, start - radius), start)
-      const text = found[0].replace(/\s+/gu, ' ')
-      return { seq: event.seq, before, text, after: found.input.slice(end, end + radius) }
+  /** Looks into one log after another. Terms are counted only for as long as the literal query is nowhere. */
+  function finder({ literal, count, ignore, heedOwnTurn, radius }) {
+    const pattern = literal && compileSessionTextFilter(literal.query)
+    let tally = count && termCounter(count, radius)
+    const documents = (events) => documentsOf(events, extractSessionEventText, ignore)
+    return (id, events) => {
+      const matches = literal ? matchesIn(documents(events), pattern, { ...literal, radius }) : []
+      // The caller's running turn holds the question that it is searching for, which would outrank the answer.
+      const ownTurn = (heedOwnTurn && id === callerId ? lastTurnOf(events) : undefined) ?? Infinity
+      const echo = matches[0]?.seq > ownTurn
+      if (matches.length && !echo) tally = undefined
+      // A copy, since a slice of a string keeps all of that string in memory.
+      return structuredClone({ matches, echo, tally: tally?.([...documents(events)].filter(({ seq }) => seq < ownTurn)) })
     }
   }
 
   return {
-    async list({ newest, id }) {
+    async list({ id }) {
       const records = await (id ? sessionQuery.filterSessions([{ kind: 'id', values: [id] }], signal) : sessionQuery.listSessions(signal))
-      return { total: records.length, sessions: records.slice(0, newest).map(describe) }
+      return records.map(describe)
     },
 
     async index(request) {
       if (typeof sessionQuery.searchSessions !== 'function') return null
       const page = await sessionQuery.searchSessions(request, { signal })
-      return { sessions: page.items.map(describe), cursor: page.nextCursor }
+      return { sessions: page.items.map(describe), more: Boolean(page.nextCursor) }
     },
 
     async titles({ ids }) {
@@ -60,7 +52,7 @@ export function sessionOperations(sessionQuery, { compileSessionTextFilter, extr
 
     /** Opens `ids` in order, `lanes` at a time, until `find.enough` of them match. One outcome per opened session. */
     async open({ ids, lanes, find }) {
-      const pattern = find && compileSessionTextFilter(find.query)
+      const lookInto = find && finder(find)
       const outcomes = []
       let started = 0
       let matched = 0
@@ -68,9 +60,9 @@ export function sessionOperations(sessionQuery, { compileSessionTextFilter, extr
         while (started < ids.length && !(find && matched >= find.enough) && !signal.aborted) {
           const position = started++
           outcomes[position] = await observe(ids[position], ({ events }) => {
-            const match = find && firstMatch(events, pattern, find)
-            if (match) matched += 1
-            return match || !find ? { title: titleOf(events), match } : {}
+            const found = lookInto?.(ids[position], events)
+            if (found?.matches.length) matched += 1
+            return { title: titleOf(events), ...found }
           }).catch((error) => ({ error: String(error?.message ?? error) }))
         }
       }

@@ -31,7 +31,7 @@ class Bounded(NamedTuple):
 
 
 SEARCH_LIMIT = Bounded("limit", "Most sessions to return", 50, 10, "maxResults")
-MAX_SCAN = Bounded("maxScan", "Most sessions that a scan opens, newest first", 500, 200, "maxScan")
+MAX_SCAN = Bounded("maxScan", "Most sessions that one call scans, newest first", 500, 200, "maxScan")
 LIST_LIMIT = Bounded("limit", "Most sessions to return", 100, 20)
 MAX_EVENTS = Bounded("maxEvents", "Most events to return", 200, 50)
 TEXT_LIMIT = Bounded("limit", "Most sessions to return", 100, 20, "maxResults")

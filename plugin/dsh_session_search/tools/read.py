@@ -22,7 +22,7 @@ def read(arguments: Json, config: Json) -> Steps[Json]:
     session = log["session"]
     if session["live"]:
         # Only a listing says whether a live session is also stored.
-        session = next(iter((yield from ask("list", id=session_id))["sessions"]), session)
+        session = next(iter((yield from ask("list", id=session_id))), session)
     result = summarize(session, log.get("title")) | {"totalEvents": log["total"]}
 
     window = [event | {"time": iso_time(event["time"]), "text": cut(event["text"])} for event in log["events"]]

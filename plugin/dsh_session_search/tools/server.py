@@ -7,7 +7,7 @@ Out: {call, ask, args} | {call, result} | {call, failure}
 import json
 import sys
 
-from .catalog import TOOLS, describe
+from .catalog import describe, start
 from .steps import Json, Steps, ToolError
 
 
@@ -17,7 +17,7 @@ def advance(calls: dict[int, Steps[object]], message: Json) -> Json:
         if "describe" in message:
             return {"result": describe(message["config"])}
         if "tool" in message:
-            steps = TOOLS[message["tool"]](message["args"], message["config"])
+            steps = start(message["tool"], message["args"], message["config"])
         else:
             steps = calls.pop(message["call"])
         operation, arguments = (

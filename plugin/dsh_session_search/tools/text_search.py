@@ -1,7 +1,8 @@
 """session_search: the same search, as lines of text."""
 
-from .arguments import MAX_SCAN, TEXT_LIMIT
-from .search import Search
+from .arguments import TEXT_LIMIT
+from .page import Page
+from .search import answer
 from .steps import Json, Steps, ToolError
 
 
@@ -9,25 +10,30 @@ def one_line(text: str) -> str:
     return " ".join(text.split())
 
 
-def text_search(arguments: Json, config: Json) -> Steps[str]:
-    limit = TEXT_LIMIT.of(arguments, config)
-    try:
-        # One hit past the limit shows whether there are more.
-        wanted = Search(arguments["query"], limit + 1)
-        found = yield from wanted.run(MAX_SCAN.default(config), arguments.get("match") == "substring")
-    except ToolError as error:
-        return f"session_search: error: {one_line(str(error))}"
+def entry(bullet: str, hit: Json, with_seq: bool) -> str:
+    seq = f" seq {hit['seq']}" if with_seq else ""
+    return (
+        f"{bullet} {one_line(hit['title'])} [{hit['sessionId']}] {hit['createdAt']}{seq}\n  {one_line(hit['snippet'])}"
+    )
 
-    lines = [] if found["sessions"] else ["session_search: no matches found."]
-    for hit in found["sessions"][:limit]:
-        lines += [
-            f"• {one_line(hit['title'])} [{hit['sessionId']}] {hit['createdAt']}",
-            f"  {one_line(hit['snippet'])}",
-        ]
+
+def text_search(arguments: Json, config: Json) -> Steps[str]:
+    page = Page(arguments, config, TEXT_LIMIT.of(arguments, config), look_ahead=True)
+    found = yield from answer(page)
+    lines = [entry("•", hit, bool(page.session_id)) for hit in page.hits] or ["session_search: no matches found."]
+    if related := found.get("related"):
+        # Another bullet, so that a program which counts hits does not count these.
+        lines += ["Related:", *(entry("◦", hit, bool(page.session_id)) for hit in related)]
     if unreadable := found.get("unreadable"):
         lines.append(f"Note: {unreadable['count']} could not be read: {', '.join(unreadable['sessionIds'])}")
     if note := found.get("note"):
         lines.append(f"Note: {note}")
-    if len(found["sessions"]) > limit:
+    if cursor := found.get("nextCursor"):
+        lines.append(f"nextCursor: {cursor}")
+    if page.has_more:
         lines.append("(more results available — refine your query)")
     return "\n".join(lines)
+
+
+def error_line(error: ToolError) -> str:
+    return f"session_search: error: {one_line(str(error))}"
