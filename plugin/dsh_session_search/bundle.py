@@ -14,6 +14,10 @@ class SetupError(Exception):
     """The bundle could not be written or installed. The message says why."""
 
 
+def version() -> str:
+    return str(json.loads((PACKAGE / "bridge" / "package.json").read_bytes())["version"])
+
+
 def is_bundle(folder: Path) -> bool:
     """Whether `folder` is a bundle that this module wrote, and so may be replaced or removed."""
     try:

@@ -5,12 +5,13 @@ import sys
 from collections.abc import Sequence
 from pathlib import Path
 
-from .bundle import SetupError, write_bundle
+from .bundle import SetupError, version, write_bundle
 from .profile import install, profile_folder, uninstall
 
 
 def main(argv: Sequence[str] | None = None) -> int:
     parser = argparse.ArgumentParser(prog="dsh-session-search", description="Set up the session-search plugin.")
+    parser.add_argument("--version", action="version", version=f"%(prog)s {version()}")
     commands = parser.add_subparsers(dest="command", required=True)
     commands.add_parser("bundle", help="write the plugin as a self-contained bundle").add_argument("folder", type=Path)
     for name, summary in (("install", "add the plugin to a profile"), ("uninstall", "take it out of a profile")):

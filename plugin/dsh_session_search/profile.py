@@ -1,14 +1,13 @@
 """Adds the bundle to a dsh profile, or takes it out, leaving every other byte of the profile as it was."""
 
-import json
 import os
-import re
 import shutil
 import sys
 import tempfile
 from pathlib import Path
 
 from .bundle import NAME, SetupError, is_bundle, write_bundle
+from .manifest import edited_manifest
 
 
 def profile_folder(name: str) -> Path:
@@ -36,35 +35,6 @@ def uninstall(profile: Path) -> None:
         shutil.rmtree(bundle)
         if not any(bundle.parent.iterdir()):
             bundle.parent.rmdir()
-
-
-def edited_manifest(profile: Path, listed: bool) -> bytes:
-    """The profile's package.json with the bundle listed or not. It is edited as text, which keeps its layout."""
-    path = profile / "package.json"
-    original = path.read_bytes()
-    try:
-        wanted = json.loads(original)
-        bundles = wanted["dsh"]["profile"]["bundles"]
-        was_listed = bundles.count(NAME) > 0
-    except ValueError as error:
-        raise SetupError(f"{path} is not valid JSON: {error}") from error
-    except (LookupError, TypeError, AttributeError) as error:
-        raise SetupError(f"{path} has no dsh.profile.bundles list") from error
-    if NAME in wanted.get("dependencies", {}):
-        raise SetupError(f"pnpm manages {NAME} in this profile; use `dsh plugin --profile {profile.name}`")
-    if was_listed == listed:
-        return original
-
-    (bundles.append if listed else bundles.remove)(NAME)
-    for found in re.finditer(rb'"bundles"\s*:\s*\[(\s*)([^\]]*?)\s*\]', original):
-        items = re.findall(rb'"[^"]*"', found[2])
-        items = [*items, f'"{NAME}"'.encode()] if listed else [item for item in items if json.loads(item) != NAME]
-        gap = re.search(rb",\s*", found[2])
-        separator = gap[0] if gap else b"," + (found[1] or b" ")
-        edited = original[: found.start(2)] + separator.join(items) + original[found.end(2) :]
-        if json.loads(edited) == wanted:
-            return edited
-    raise SetupError(f"dsh.profile.bundles in {path} is not a plain list of distinct names")
 
 
 def save_manifest(profile: Path, content: bytes) -> None:
