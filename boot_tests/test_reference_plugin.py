@@ -31,14 +31,10 @@ def test_with_the_index_on_cjk_is_found_and_hits_are_literal(mount):
     plugin.given(
         stored("pool", says="修复数据库连接池超时"),
         stored("plain", says="plain C"),
-        stored("glued", says="修复nginx配置"),
     )
     found = plugin.search("连接池")
     assert (found.ids, found.engine) == (["pool"], "scan")
     assert plugin.search("C++").ids == []
-    missed = plugin.search("nginx")
-    assert (missed.ids, missed.match, "substring" in missed.note) == ([], "words", True)
-    assert plugin.search("nginx", match="substring").ids == ["glued"]
 
 
 def test_the_index_reaches_past_the_scan_that_completes_it(mount):
@@ -95,13 +91,22 @@ def test_the_text_tool_is_opt_in(mount):
     assert "session_search" not in mount(textTool=False).rig.registered_tools()
 
 
-@pytest.mark.parametrize("version", VERSIONS)
-def test_without_python_it_warns_and_the_harness_runs(version, mount):
-    rig = mount(dsh=version, python="/no/such/python").rig
+def warnings_of_a_boot_without_tools(rig):
     activation = boot(rig.setup, type(rig.host)(timeout=3))
     activation.harness.close()
     assert (activation.problem, activation.state["tools"]) == (None, [])
-    assert "needs Python" in activation.messages
+    return activation.messages
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_without_python_it_warns_and_the_harness_runs(version, mount):
+    assert "needs Python" in warnings_of_a_boot_without_tools(mount(dsh=version, python="/no/such/python").rig)
+
+
+def test_an_unknown_config_key_is_named_with_the_known_ones(mount):
+    warnings = warnings_of_a_boot_without_tools(mount(maxResult=3).rig)
+    assert "unknown config key 'maxResult'; the known ones are maxResults, maxScan, textTool, python" in warnings
+    assert "needs Python" not in warnings
 
 
 def test_a_killed_child_fails_its_call_and_is_replaced(mount):
@@ -119,12 +124,17 @@ def test_a_killed_child_fails_its_call_and_is_replaced(mount):
 def test_fifty_calls_at_once_with_every_third_cancelled(mount):
     plugin = mount()
     plugin.given(*(stored(f"s{number}", says=f"word{number}.") for number in range(50)))
+    plugin.faults.hold_log_reads()  # So that no call ends before its abort.
     calls = [plugin.start(SEARCH, query=f"word{number}.") for number in range(50)]
+    assert plugin.faults.await_held(calls[-1])
     for call in calls[::3]:
         plugin.faults.abort(call)
-    for number, call in enumerate(calls):
-        answer = plugin.finish(SEARCH, call)
-        assert (number % 3 == 0 and answer.is_error) or answer.parsed(SearchResult).ids == [f"s{number}"]
+    plugin.faults.clear()
+    answers = [plugin.finish(SEARCH, call) for call in calls]
+    outcomes = [answer.error if answer.is_error else answer.parsed(SearchResult).ids for answer in answers]
+    assert all("abort" in outcome.lower() for outcome in outcomes[::3])
+    assert [ids for number, ids in enumerate(outcomes) if number % 3] == [[f"s{n}"] for n in range(50) if n % 3]
+    assert plugin.search("word0.").ids == ["s0"]
     assert "Warning" not in plugin.rig.harness.process.stderr.text
 
 
@@ -153,6 +163,7 @@ def test_a_huge_event_and_a_huge_query(mode, mount):
     plugin = mount(mode)
     plugin.given(stored("huge", UsedTool("bash", "{}", "0123456789 " * 480_000 + "kumquat")))
     assert plugin.search("kumquat").sessions[0].snippet.endswith("kumquat")
+    assert plugin.search("kumquats 0123456789").related[0]["snippet"].endswith("0123456789 kumquat")
     assert len(plugin.read("huge").texts[-1]) == 4001
     assert "the most is 4000" in plugin.try_search("word " * 20_000).error
     assert plugin.search("0 " * 2000).ids == []

@@ -14,6 +14,7 @@ MANIFESTS = [
     b'\xef\xbb\xbf{\r\n\t"x": {"bundles": ["decoy"]},\r\n\t"dsh": {"profile": {"bundles": ["a"]}}\r\n}',
     '{"名": "\\u00e9", "dsh":{"profile":{"bundles":["a","b"]}}}'.encode(),
     b'{"dsh": {"profile": {"bundles": []}}}',
+    b'{"dependencies": null, "dsh": {"profile": {"bundles": ["a", "b",\n  "c" ,"d"]}}}',
 ]
 
 
@@ -36,13 +37,33 @@ def test_install_adds_one_name_and_uninstall_restores_every_byte(original, manif
 
 
 @pytest.mark.parametrize(
-    ("name", "content"), [("other", b"{}"), ("../profiles/mine", MANIFESTS[0]), ("mine", b"{"), ("mine", b"[]")]
+    ("name", "content", "cause"),
+    [
+        ("other", b"{}", "there is no profile"),
+        ("../profiles/mine", MANIFESTS[0], "is not a profile name"),
+        ("mine", b"{", "is not valid JSON"),
+        ("mine", "{}".encode("utf-16"), "in UTF-8"),
+        ("mine", b"[]", "has no dsh.profile.bundles"),
+        ("mine", b'{"dsh": {"profile": {"bundles": "a"}}}', 'must be a list of names, not "a"'),
+        ("mine", b'{"dsh": {"profile": {"bundles": [1]}}}', "must be a list of names"),
+        ("mine", b'{"dependencies": 1, "dsh": {"profile": {"bundles": []}}}', "must be an object"),
+        ("mine", b'{"dependencies": {"dsh-session-search": "1"}, "dsh": {"profile": {"bundles": []}}}', "pnpm"),
+    ],
 )
-def test_a_bad_profile_is_left_alone(name, content, manifest, capsys):
+def test_a_bad_profile_is_left_alone(name, content, cause, manifest, capsys):
     manifest.write_bytes(content)
     assert main(["install", "--profile", name]) == 2
     assert (manifest.read_bytes(), list(manifest.parent.iterdir())) == (content, [manifest])
-    assert capsys.readouterr().err.count("\n") == 1
+    [line] = capsys.readouterr().err.splitlines()
+    assert cause in line
+
+
+def test_version_is_that_of_the_bundle(tmp_path, capsys):
+    with pytest.raises(SystemExit, match="0"):
+        main(["--version"])
+    printed = capsys.readouterr().out
+    main(["bundle", str(tmp_path)])
+    assert printed == f"dsh-session-search {json.loads((tmp_path / 'package.json').read_bytes())['version']}\n"
 
 
 def test_bundle_refreshes_its_own_folder_and_refuses_another(tmp_path):

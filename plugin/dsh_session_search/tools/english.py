@@ -20,7 +20,7 @@ IRREGULAR = [
     for group in words("""
     become/became begin/began/begun break/broke/broken bring/brought build/built buy/bought catch/caught child/children
     choose/chose/chosen come/came draw/drew/drawn drive/drove/driven eat/ate/eaten fall/fell/fallen feel/felt
-    find/found fly/flew/flown forget/forgot/forgotten freeze/froze/frozen get/got/gotten give/gave/given go/went/gone
+    find/found fly/flew/flown forget/forgot/forgotten freeze/froze/frozen get/got/gotten give/gave/given go/goes/went/gone
     grow/grew/grown hang/hung hear/heard hide/hid/hidden hold/held keep/kept know/knew/known lead/led leave/left
     lose/lost make/made mean/meant meet/met pay/paid person/people ride/rode/ridden run/ran say/said see/saw/seen
     sell/sold send/sent sing/sang/sung sleep/slept speak/spoke/spoken spend/spent stick/stuck take/took/taken
@@ -46,13 +46,15 @@ def uninflected(word: str) -> str:
 def forms_of(word: str) -> tuple[str, bool]:
     """A pattern for the forms of a word in lower case, and whether it spells them out to their ends."""
     plain = uninflected(word)
-    lost_e = "e" if word.endswith(("ed", "ing")) else ""  # As in `used` and `making`.
+    lost_e = "e" if word.endswith(("es", "ed", "ing")) else ""  # As in `caches`, `used` and `making`.
     base, *irregular = FORMS.get(word) or FORMS.get(plain) or FORMS.get(plain + lost_e) or [DERIVATION.sub("", plain)]
-    stem = re.sub(r"(?<=..)e$|(?<=.[^aeiou])y$", "", base)
+    stem = re.sub(r"(?<=.[^e])e$|(?<=.[^aeiou])y$", "", base)
     if len(stem) >= DISTINCT_STEM:
         endings = ""
     elif stem != base:
         endings = "(?:ying|ies|ied|ys|y)" if base.endswith("y") else "(?:ing|ers|er|es|ed|e)"
     else:
-        endings = f"(?:{stem[-1]}?(?:ing|ers|er|ed)|es|s|{lost_e})?"
-    return "|".join([stem + endings, *irregular]), bool(endings)
+        endings = f"(?:{stem[-1]}?(?:ing|ers|er|ed)|es|s{lost_e and '|e'})?"
+    # Longest first: the first that matches is taken, and `take` would hide `taken`.
+    forms = sorted([base, *irregular], key=len, reverse=True)
+    return "|".join(stem + endings if form == base else form for form in forms), bool(endings)
