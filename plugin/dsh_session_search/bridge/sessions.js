@@ -21,15 +21,17 @@ export function sessionOperations(sessionQuery, { compileSessionTextFilter, extr
   function finder({ literal, count, ignore, heedOwnTurn, radius }) {
     const pattern = literal && compileSessionTextFilter(literal.query)
     let tally = count && termCounter(count, radius)
-    const documents = (events) => documentsOf(events, extractSessionEventText, ignore)
     return (id, events) => {
-      const matches = literal ? matchesIn(documents(events), pattern, { ...literal, radius }) : []
+      // Without a count, text is extracted only up to the last match that is wanted.
+      const lazily = documentsOf(events, extractSessionEventText, ignore)
+      const documents = tally ? [...lazily] : lazily
+      const matches = literal ? matchesIn(documents, pattern, { ...literal, radius }) : []
       // The caller's running turn holds the question that it is searching for, which would outrank the answer.
       const ownTurn = (heedOwnTurn && id === callerId ? lastTurnOf(events) : undefined) ?? Infinity
       const echo = matches[0]?.seq > ownTurn
       if (matches.length && !echo) tally = undefined
       // A copy, since a slice of a string keeps all of that string in memory.
-      return structuredClone({ matches, echo, tally: tally?.([...documents(events)].filter(({ seq }) => seq < ownTurn)) })
+      return structuredClone({ matches, echo, tally: tally?.(documents.filter(({ seq }) => seq < ownTurn)) })
     }
   }
 

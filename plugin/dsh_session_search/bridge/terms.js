@@ -9,52 +9,64 @@ function isEdge(text, index) {
   return EDGE.test(text)
 }
 
-function occurrences(text, terms) {
+/** Where each term stands, in order, as if the documents were one text with `gap` characters between them. */
+function occurrences(documents, anyTerm, terms, gap) {
   const all = []
-  terms.forEach(({ pattern, whole }, term) => {
-    for (let found; (found = pattern.exec(text)); ) {
-      const [start, end] = [found.index, pattern.lastIndex]
-      if (isEdge(text, start) && (!whole || isEdge(text, end))) all.push({ term, start, end })
+  let offset = 0
+  for (const document of documents) {
+    const { text } = document
+    for (let found; (found = anyTerm.exec(text)); ) {
+      const { index } = found
+      anyTerm.lastIndex = index + (text.codePointAt(index) > 0xffff ? 2 : 1) // Terms may overlap.
+      if (!isEdge(text, index)) continue
+      terms.forEach(({ pattern, whole }, term) => {
+        pattern.lastIndex = index
+        if (!pattern.test(text) || (whole && !isEdge(text, pattern.lastIndex))) return
+        all.push({ term, document, offset, start: offset + index, end: offset + pattern.lastIndex })
+      })
     }
-  })
-  return all.sort((one, other) => one.start - other.start)
+    offset += text.length + gap
+  }
+  return all
 }
 
-/** The `most` passages with the most terms, less those that another one covers. `passages` is keyed by a bit for each term. */
-function fullest(passages, most) {
+/** The `most` stretches of up to `width` characters with the most terms, less those that another one covers. */
+function passagesOf(found, width, most) {
+  const distinct = new Map() // By a bit for each term.
+  const inside = new Int32Array(32)
+  let [first, bits, size] = [0, 0, 0]
+  found.forEach(({ term, end }, last) => {
+    if (inside[term]++ === 0) [bits, size] = [bits | (1 << term), size + 1]
+    // From the front goes what is too far away, and what comes again.
+    for (; first < last && (found[first].start < end - width || inside[found[first].term] > 1); first++) {
+      if (--inside[found[first].term] === 0) [bits, size] = [bits ^ (1 << found[first].term), size - 1]
+    }
+    if (!distinct.has(bits)) distinct.set(bits, { bits, size, head: found[first], end })
+  })
   const kept = []
-  for (const [bits, passage] of [...passages].sort(([, one], [, other]) => other.terms.length - one.terms.length)) {
-    if (kept.length < most && !kept.some(([others]) => (others & bits) === bits)) kept.push([bits, passage])
+  for (const passage of [...distinct.values()].sort((one, other) => other.size - one.size)) {
+    if (!kept.some(({ bits }) => (bits & passage.bits) === passage.bits)) kept.push(passage)
+    if (kept.length === most) break
   }
-  return kept.map(([, passage]) => passage)
+  return kept
 }
 
 export function termCounter({ terms, widths, quoted, most }, radius) {
-  const compiled = terms.map(({ pattern, whole }) => ({ pattern: new RegExp(pattern, 'giu'), whole }))
-  const numbers = terms.map((_, term) => term)
+  const anyTerm = new RegExp(terms.map(({ pattern }) => pattern).join('|'), 'giu')
+  const compiled = terms.map(({ pattern, whole }) => ({ pattern: new RegExp(pattern, 'iuy'), whole }))
+  const quote = ({ head: { document, offset, start }, end }) => excerpt(document, start - offset, end - offset, radius)
 
   return function tally(documents) {
+    // The gap keeps a passage that is quoted inside one event.
+    const found = occurrences(documents, anyTerm, compiled, widths[quoted])
     const counts = terms.map(() => 0)
-    const lastSeen = terms.map(() => -Infinity)
-    const passages = widths.map(() => new Map())
-    let length = 0
-    documents.forEach(({ seq, text }, position) => {
-      // The gap between events keeps a passage that is quoted inside one of them.
-      const offset = length + position * widths[quoted]
-      for (const { term, start, end } of occurrences(text, compiled)) {
-        counts[term] += 1
-        lastSeen[term] = offset + start
-        widths.forEach((width, scale) => {
-          const from = offset + Math.min(start, end - width)
-          const bits = lastSeen.reduce((sum, at, other) => (at >= from ? sum | (1 << other) : sum), 0)
-          if (passages[scale].has(bits)) return
-          const near = numbers.filter((other) => lastSeen[other] >= from)
-          const first = Math.min(...near.map((other) => lastSeen[other])) - offset
-          passages[scale].set(bits, { terms: near, ...(scale === quoted && { seq, ...excerpt(text, first, end, radius) }) })
-        })
-      }
-      length += text.length
-    })
-    return { length, counts, passages: passages.map((each) => fullest(each, most)) }
+    for (const { term } of found) counts[term] += 1
+    const passages = widths.map((width) => passagesOf(found, width, most))
+    return {
+      length: documents.reduce((sum, { text }) => sum + text.length, 0),
+      counts,
+      passages: passages.map((each) => each.map(({ bits }) => bits)),
+      quotes: passages[quoted].map(quote),
+    }
   }
 }

@@ -30,7 +30,8 @@ export function* documentsOf(events, textOf, ignore) {
   }
 }
 
-export const excerpt = (text, start, end, radius) => ({
+export const excerpt = ({ seq, text }, start, end, radius) => ({
+  seq,
   before: text.slice(Math.max(0, start - radius), start),
   text: text.slice(start, end).replace(/\s+/gu, ' '),
   after: text.slice(end, end + radius),
@@ -39,9 +40,9 @@ export const excerpt = (text, start, end, radius) => ({
 /** The first match in each of the first `most` documents that have one, from `fromSeq` on. */
 export function matchesIn(documents, pattern, { most, fromSeq, radius }) {
   const matches = []
-  for (const { seq, text } of documents) {
-    const found = seq >= fromSeq && pattern.exec(text)
-    if (found) matches.push({ seq, ...excerpt(text, found.index, found.index + found[0].length, radius) })
+  for (const document of documents) {
+    const found = document.seq >= fromSeq && pattern.exec(document.text)
+    if (found) matches.push(excerpt(document, found.index, found.index + found[0].length, radius))
     if (matches.length === most) break
   }
   return matches

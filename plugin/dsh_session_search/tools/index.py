@@ -29,7 +29,7 @@ def fill(page: Page) -> Steps[None]:
         page.may_have_more = more or len(done) < len(candidates)
     while page.may_have_more and not page.is_done:
         if len(page.reader.opened) >= MOST_CANDIDATES:
-            page.notes.append(f"Only {len(page.reader.opened)} candidates were checked; the cursor goes on.")
+            page.notes.append(f"Only {len(page.reader.opened)} candidates were checked. Pass nextCursor as cursor.")
             break
         sessions = yield from page.sessions()
         ahead = cursor.ahead(sessions)

@@ -1,5 +1,6 @@
 """Ranks sessions by the terms that bridge/terms.js counted in them: BM25, plus how close together they stand."""
 
+from functools import cache
 from math import log
 
 from .steps import Json
@@ -26,8 +27,14 @@ def ranked(tallies: dict[str, Json]) -> list[tuple[str, Json]]:
     in_session = [log(1 + (len(tallies) - count + 0.5) / (count + 0.5)) for count in holders]
     in_passage = [log(1 + length / WIDTHS[QUOTED] / (1 + sum(counts))) for counts in by_term]
 
-    def weight(passage: Json) -> float:
-        return sum(in_passage[term] for term in passage["terms"])
+    @cache
+    def weight(bits: int) -> float:
+        """A passage comes as a bit for each of its terms."""
+        return sum(rarity for term, rarity in enumerate(in_passage) if bits >> term & 1)
+
+    def best_quote(tally: Json) -> Json:
+        weights = list(map(weight, tally["passages"][QUOTED]))
+        return dict(tally["quotes"][weights.index(max(weights))])
 
     def score(tally: Json) -> float:
         damping = SATURATION * (1 - LENGTH_EFFECT + LENGTH_EFFECT * tally["length"] * len(tallies) / length)
@@ -37,4 +44,4 @@ def ranked(tallies: dict[str, Json]) -> list[tuple[str, Json]]:
 
     holding = [name for name, tally in tallies.items() if any(tally["counts"])]
     holding.sort(key=lambda name: -score(tallies[name]))
-    return [(name, max(tallies[name]["passages"][QUOTED], key=weight)) for name in holding]
+    return [(name, best_quote(tallies[name])) for name in holding]

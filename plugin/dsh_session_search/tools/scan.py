@@ -57,12 +57,15 @@ def relate(page: Page) -> None:
         return
     page.fields["related"] = related = page.reader.by_rank()[: page.limit]
     page.notes.append("The exact text is only in this turn." if page.hits else "The exact text was not found.")
-    page.notes.append("The related sessions share its words, best first." if related else "No session is related.")
+    page.notes.append(
+        "The related sessions share its words, best first." if related else "No other text shares its words."
+    )
 
 
 def report(page: Page, match: str, ahead: list[Json]) -> None:
     scanned = sum(session["id"] in page.reader.opened for session in ahead[: page.max_scan])
     truncated = scanned < len(ahead)
     page.fields |= {"engine": "scan", "match": match, "scanned": scanned, "truncated": truncated}
-    if truncated and page.may_have_more and (match == "keywords" or not page.is_done):
-        page.notes.append(f"Only the newest {scanned} of {len(ahead)} sessions were scanned; the cursor goes on.")
+    if truncated and (match == "keywords" or not page.is_done):
+        onward = " Pass nextCursor as cursor to go on." if page.may_have_more else ""
+        page.notes.append(f"Only the newest {scanned} of {len(ahead)} sessions were scanned.{onward}")
