@@ -1,7 +1,5 @@
 """Following nextCursor gives exactly the oracle's sessions, while the store changes."""
 
-from itertools import count
-
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -50,16 +48,17 @@ def passing(sessions, wanted):
 def follow(plugin, tool, limits, **arguments):
     """The declared sessions on all pages. Between pages a session grows, which makes the index's cursors stale."""
     names, cursor = [], {}
-    for number in count():
+    for number in range(40):
         limit = limits[number % len(limits)]
         answer = plugin.call(tool, limit=limit, **arguments, **cursor)
-        assert (answer.error, number < 40) == (None, True)
+        assert answer.error is None
         assert len(answer.value["sessions"]) <= limit
         names += [each["sessionId"] for each in answer.value["sessions"]]
         if "nextCursor" not in answer.value:
             return [name for name in names if name in plugin.world.sessions]
         cursor = {"cursor": answer.value["nextCursor"]}
         plugin.world.append("s0", Said("more lunch"))
+    raise AssertionError("the pages do not end")
 
 
 @pytest.mark.parametrize("mode", ["never", "startup"])

@@ -19,8 +19,8 @@ IRREGULAR = [
     group.split("/")
     for group in words("""
     become/became begin/began/begun break/broke/broken bring/brought build/built buy/bought catch/caught child/children
-    choose/chose/chosen come/came draw/drew/drawn drive/drove/driven eat/ate/eaten fall/fell/fallen feel/felt
-    find/found fly/flew/flown forget/forgot/forgotten freeze/froze/frozen get/got/gotten give/gave/given go/goes/went/gone
+    choose/chose/chosen come/came draw/drew/drawn drive/drove/driven eat/ate/eaten fall/fell/fallen feel/felt find/found
+    fly/flew/flown forget/forgot/forgotten freeze/froze/frozen get/got/gotten give/gave/given go/goes/went/gone
     grow/grew/grown hang/hung hear/heard hide/hid/hidden hold/held keep/kept know/knew/known lead/led leave/left
     lose/lost make/made mean/meant meet/met pay/paid person/people ride/rode/ridden run/ran say/said see/saw/seen
     sell/sold send/sent sing/sang/sung sleep/slept speak/spoke/spoken spend/spent stick/stuck take/took/taken
