@@ -6,7 +6,7 @@ import sys
 import pytest
 
 from dsh_conformance.drivers.rig import Rig
-from dsh_conformance.drivers.tools import Plugin
+from dsh_conformance.drivers.session_tools import Plugin
 from dsh_conformance.harness.harness import Host
 from dsh_conformance.harness.profile import Setup
 from dsh_conformance.harness.runtimes import find_runtime
@@ -73,10 +73,10 @@ def mount():
     """Boots the reference plugin with some options, and gives its driver."""
     with contextlib.ExitStack() as stack:
 
-        def boot(open_at="never", dsh=None, stock_profile=False, **options):
+        def boot(open_at="never", dsh=None, profile="small", **options):
             scratch = stack.enter_context(scratch_folder())
             subject = prepare(None, Config(options=options), scratch)
-            setup = Setup(find_runtime(dsh, scratch), subject, scratch, open_at=open_at, stock_profile=stock_profile)
+            setup = Setup(find_runtime(dsh, scratch), subject, scratch, open_at=open_at, profile=profile)
             return Plugin(stack.enter_context(contextlib.closing(Rig(setup, Host()))))
 
         yield boot

@@ -5,10 +5,10 @@ import signal
 import sys
 
 import pytest
+from dsh_conformance.drivers.turn import Agent
 
 from dsh_conformance.contract.shapes import SearchResult
 from dsh_conformance.drivers.activation import READ, SEARCH, boot
-from dsh_conformance.drivers.turn import Agent
 from dsh_conformance.harness.process import family
 from dsh_fixtures.corpus import Said, UsedTool, live, stored
 from dsh_fixtures.named import many

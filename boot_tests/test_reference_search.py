@@ -4,9 +4,9 @@ import json
 import re
 
 import pytest
+from dsh_conformance.drivers.turn import Agent
 
 from dsh_conformance.drivers.activation import LIST, READ, SEARCH, TEXT_SEARCH
-from dsh_conformance.drivers.turn import Agent
 from dsh_fixtures.corpus import Replied, Said, UsedTool, live, stored
 from dsh_fixtures.named import many
 from support import VERSIONS

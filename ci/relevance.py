@@ -15,7 +15,7 @@ from pathlib import Path
 from pydantic import BaseModel, Field
 
 from dsh_conformance.drivers.rig import Rig
-from dsh_conformance.drivers.tools import Plugin
+from dsh_conformance.drivers.session_tools import Plugin
 from dsh_conformance.harness.harness import Host
 from dsh_conformance.harness.profile import Setup
 from dsh_conformance.harness.runtimes import find_runtime

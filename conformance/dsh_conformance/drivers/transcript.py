@@ -6,7 +6,7 @@ from dataclasses import astuple, dataclass, field
 from dsh_conformance.contract.expect import show
 from dsh_conformance.harness.dialect import DISABLED
 from dsh_conformance.harness.replies import CallReply
-from dsh_fixtures.corpus import Entry, Foreign, Marker, Session
+from dsh_fixtures.corpus import Entry, Foreign, Instructed, Marker, Session
 
 SHOWN_SESSIONS = 10
 SHOWN_ENTRIES = 8
@@ -53,7 +53,7 @@ def describe_session(session: Session) -> str:
 
 
 def describe_entries(entries: Sequence[Entry]) -> str:
-    told = [entry for entry in entries if not isinstance(entry, Marker | Foreign)]
+    told = [entry for entry in entries if not isinstance(entry, Instructed | Marker | Foreign)]
     lines = [
         f"{type(entry).__name__.lower()} {' '.join(show(part) for part in astuple(entry) if part)}" for entry in told
     ]

@@ -14,7 +14,7 @@ from dsh_conformance.drivers.transcript import Transcript, describe_entries, des
 from dsh_conformance.errors import NoVerdict
 from dsh_conformance.harness.harness import ProbeFailed
 from dsh_conformance.subject.patch import STORE_ROW
-from dsh_fixtures.corpus import CALLER, Entry, Foreign, Marker, Session, live
+from dsh_fixtures.corpus import CALLER, Entry, Foreign, Instructed, Marker, Session, live
 from dsh_fixtures.logs import Log, header_of
 from dsh_fixtures.old_logs import OldLog
 from dsh_fixtures.values import Json
@@ -92,7 +92,7 @@ class World:
         """From now on, tools are called by a new agent in this session. The session of the last one stays stored."""
         self._seats += 1
         self.use_id(session.name, self._new_id(f"{session.name}/{self._seats}"))
-        self._declare([session])
+        self._declare([replace(session, entries=(Instructed(), *session.entries))])
         self.sessions[session.name] = replace(self.sessions[session.name].then(Marker("resumed")), stored=True)
         model = self._rig.rows.config_at_boot("agent-default-model")
         self._rig.usual_caller = None
