@@ -5,7 +5,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from dsh_conformance.contract import oracle
-from dsh_conformance.drivers.activation import LIST, SEARCH
+from dsh_conformance.contract.contracts import LIST, SEARCH
 from dsh_fixtures.corpus import Said, live, stored
 
 START = 1_780_272_000_000
@@ -93,7 +93,7 @@ def test_pages_survive_new_and_deleted_sessions_and_a_reload(mode, mount):
     first = plugin.search("amber", limit=3)
     plugin.world.delete(first.ids[-1])
     plugin.world.add(stored("new", says="amber amber"))
-    plugin.rig.reconfigure()
+    plugin.rig.rows.reconfigure()
     rest = plugin.search("amber", cursor=first.nextCursor)
     assert sorted({*first.ids, *rest.ids} - {"new"}) == [f"s{number}" for number in range(6)]
     assert not {*first.ids} & {*rest.ids}

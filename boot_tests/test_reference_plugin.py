@@ -5,10 +5,10 @@ import signal
 import sys
 
 import pytest
-from dsh_conformance.drivers.turn import Agent
 
+from dsh_conformance.contract.contracts import READ, SEARCH
 from dsh_conformance.contract.shapes import SearchResult
-from dsh_conformance.drivers.activation import READ, SEARCH, boot
+from dsh_conformance.drivers.booting import boot
 from dsh_conformance.harness.process import family
 from dsh_fixtures.corpus import Said, UsedTool, live, stored
 from dsh_fixtures.named import many
@@ -66,9 +66,10 @@ def test_unreadable_sessions_are_named_and_all_of_them_are_an_error(mount):
 
 @pytest.mark.parametrize("version", VERSIONS)
 def test_the_runtime_context_is_no_match(version, mount):
-    agent = Agent(mount(dsh=version, stock_profile=True).rig)
+    agent = mount(dsh=version, profile="stock")
     agent.given()
-    agent.turn("earlier")
+    agent.world.seat(live("earlier"))
+    agent.turn()
     prompt, context = sorted(agent.read("earlier").texts[:2], key=len)
     assert agent.search(prompt).ids == ["earlier"]
     assert agent.search(context[:40]).ids == []
@@ -88,13 +89,13 @@ def test_a_read_pages_back_and_opens_at_a_hit(mount):
 
 
 def test_the_text_tool_is_opt_in(mount):
-    assert "session_search" not in mount(textTool=False).rig.registered_tools()
+    assert "session_search" not in mount(textTool=False).rig.rows.registered_tools()
 
 
 def warnings_of_a_boot_without_tools(rig):
     activation = boot(rig.setup, type(rig.host)(timeout=3))
     activation.harness.close()
-    assert (activation.problem, activation.state["tools"]) == (None, [])
+    assert (activation.problem, activation.tools) == (None, [])
     return activation.messages
 
 
@@ -114,7 +115,7 @@ def test_a_killed_child_fails_its_call_and_is_replaced(mount):
     plugin.given(stored("past", says="nginx"))
     call = held_scan(plugin)
     os.kill(children(plugin)[0].pid, signal.SIGKILL)
-    wait_until(lambda: all(held["aborted"] for held in plugin.faults.held()))
+    wait_until(lambda: all(held.aborted for held in plugin.faults.held()))
     plugin.faults.clear()
     assert "Python child ended" in plugin.finish(SEARCH, call).error
     assert plugin.search("nginx").ids == ["past"]
@@ -142,7 +143,7 @@ def test_dispose_ends_a_call_in_flight(mount):
     plugin = mount()
     plugin.given(stored("past", says="nginx"))
     call = held_scan(plugin)
-    plugin.rig.stop_rows(*plugin.rig.subject_rows)
+    plugin.rig.rows.stop(*plugin.rig.rows.of_subject)
     plugin.faults.clear()
     assert (plugin.finish(SEARCH, call).is_error, children(plugin)) == (True, [])
 
@@ -153,7 +154,7 @@ def test_a_hundred_reloads_leak_nothing(mount):
     harness = family(plugin.rig.harness.process.pid)[0]
     descriptors = harness.num_fds()
     for _ in range(100):
-        plugin.rig.reconfigure()
+        plugin.rig.rows.reconfigure()
     assert (plugin.search("nginx").ids, len(children(plugin))) == (["past"], 1)
     assert harness.num_fds() <= descriptors + 2
 

@@ -4,9 +4,8 @@ import json
 import re
 
 import pytest
-from dsh_conformance.drivers.turn import Agent
 
-from dsh_conformance.drivers.activation import LIST, READ, SEARCH, TEXT_SEARCH
+from dsh_conformance.contract.contracts import LIST, READ, SEARCH, TEXT_SEARCH
 from dsh_fixtures.corpus import Replied, Said, UsedTool, live, stored
 from dsh_fixtures.named import many
 from support import VERSIONS
@@ -192,11 +191,12 @@ def test_bad_arguments_are_named(mount):
 @both_engines
 @pytest.mark.parametrize("version", VERSIONS)
 def test_the_callers_own_question_hides_no_answer(version, mode, mount):
-    agent = Agent(mount(mode, dsh=version, stock_profile=True).rig)
-    agent.given(stored("past", says="it went well, which pleased me"), stored("glued", says="a ship's cargo only"))
+    agent = mount(mode, dsh=version, profile="stock")
+    agent.given(stored("past", says="the tasks that it carries"), stored("glued", says="miscarry only"))
+    agent.world.seat(live("caller"))
     past, glued, caller = map(agent.world.id_of, ("past", "glued", "caller"))
-    # The turn's prompt is "Please go on."
-    turn = agent.turn("caller", *((SEARCH, {"query": query}) for query in ("go please", "please go", "go on")))
+    # The turn's prompt is "Carry on with the task, please."
+    turn = agent.turn(*((SEARCH, {"query": query}) for query in ("task carry", "the task, please", "carry on")))
     reworded, quoted, part = map(json.loads, turn.received)
     assert [hit["sessionId"] for hit in reworded["related"]] == [past]
     assert (ids_on([quoted]), [hit["sessionId"] for hit in quoted["related"]]) == ([caller], [past])

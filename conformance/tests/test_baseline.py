@@ -19,8 +19,8 @@ reason = "sorts by title"   # for now
 """
 
 
-def known(clause="list.order", dsh="0.2.1rc2", open_at="never"):
-    return baseline.Known(clause=clause, dsh=dsh, open_at=open_at, reason="we know")
+def known(clause="list.order", dsh="0.2.1rc2", open_at="never", ways=("usual",), **fields):
+    return baseline.Known(clause=clause, dsh=dsh, open_at=open_at, reason="we know", ways=list(ways), **fields)
 
 
 def coverage(run, selected=None, narrowed=False):
@@ -35,6 +35,17 @@ def test_an_entry_excuses_its_clause_version_and_mode_alone():
     assert applied(record(FAILED), known()).verdict == "pass"
     for other in (result("list.order", open_at="startup"), result("list.order", dsh="0.1.5rc1"), result("list.total")):
         assert applied(record(FAILED, other), known()).verdict == "fail"
+
+
+def test_an_entry_excuses_only_the_ways_that_it_names():
+    assert applied(record(FAILED), known(ways=["usual", "mended"])).verdict == "pass"
+    run = applied(record(result("list.order", ways=["usual", "new"])), known())
+    assert (run.verdict, run.results[0].message) == ("fail", "list.order went wrong the new way")
+
+
+def test_a_generated_failure_is_not_outdated_by_other_examples():
+    entry, passed = known("list.generated", examples="seed 7"), result("list.generated", "pass")
+    assert [applied(record(passed, seed=seed), entry).verdict for seed in (0, 7)] == ["pass", "fail"]
 
 
 @pytest.mark.parametrize(
@@ -73,9 +84,24 @@ def test_an_update_keeps_what_was_written(encoding, newline, tmp_path):
         FAILED, result("package.manifest", open_at=None, message='a "quoted"\\n message'), result("search.cjk")
     )
     text = baseline.updated_text(path, baseline.load(path), coverage(run))
-    assert text.startswith(FORMAT_1)
+    assert text.startswith(FORMAT_1.replace("version = 1", "version = 2") + 'ways = ["usual"]\n')
     path.write_text(text, encoding="utf-8")
     assert [entry.reason for entry in baseline.load(path).known] == ["sorts by title", 'a "quoted"\\n message']
+
+
+@pytest.mark.parametrize("mended", range(3))
+def test_a_removed_entry_takes_its_own_comments_and_no_others(mended, tmp_path):
+    names = ["list.order", "list.total", "read.summary"]
+    entries = [
+        f'\n# Above {name}.\n[[known]]\nclause = "{name}"  # Beside {name}.\ndsh = "0.2.1rc2"\nopen_at = "never"\n'
+        f'reason = """\n[[known]]\n"""\nways = ["usual"]\n'
+        for name in names
+    ]
+    head, foot = "# Ours.\nversion = 2\n", "\n# The end.\n"
+    (path := tmp_path / "known.toml").write_text("".join([head, *entries, foot]))
+    run = record(*(result(name, "pass" if name == names[mended] else "fail") for name in names))
+    del entries[mended]
+    assert baseline.updated_text(path, baseline.load(path), coverage(run)) == "".join([head, *entries, foot])
 
 
 @pytest.mark.parametrize(
@@ -83,7 +109,7 @@ def test_an_update_keeps_what_was_written(encoding, newline, tmp_path):
     [
         ("reason =", "reasn =", "did you mean 'reason'"),
         ("sorts by title", " ", "reason"),
-        ("version = 1", "version = 2", "version"),
+        ("version = 1", "version = 3", "version"),
     ],
 )
 def test_a_bad_file_names_its_fault(old, new, told, tmp_path):

@@ -1,8 +1,10 @@
 import pytest
 from records import record, result
 
+from dsh_conformance.contract.registry import clauses
 from dsh_conformance.errors import NoVerdict
 from dsh_conformance.harness.dialect import Dialect
+from dsh_conformance.run.results import PERVASIVE, one_failure_for_each_cause
 
 PASSED = result("list.order", "pass")
 
@@ -24,6 +26,22 @@ PASSED = result("list.order", "pass")
 )
 def test_verdict(run, verdict):
     assert run.verdict == verdict
+
+
+def ended_by(cause, count):
+    others = [key for key, clause in clauses().items() if clause.area == "search" and not clause.basic][: count - 1]
+    return [result(clause, cause=cause) for clause in (*others, "any-tool.finds")]
+
+
+def test_an_error_that_ends_many_checks_fails_the_most_basic_and_blocks_the_rest():
+    *blocked, basic, other = one_failure_for_each_cause([*ended_by("gone", PERVASIVE), result("list.order", cause="x")])
+    assert {(each.status, each.blocked_by) for each in blocked} == {("error", "any-tool.finds")}
+    assert (basic.status, other.status) == ("fail", "fail")
+    assert record(*blocked, basic.model_copy(update={"status": "known"})).verdict == "error"
+
+
+def test_an_error_that_ends_a_few_checks_fails_each():
+    assert {each.status for each in one_failure_for_each_cause(ended_by("gone", PERVASIVE - 1))} == {"fail"}
 
 
 def test_an_unknown_log_format_gives_no_verdict():

@@ -81,6 +81,7 @@ def test_annotations_are_one_line_each(text):
         "error title=No verdict",
         "error title=Stale baseline",
         "error title=FAIL list.order",
+        "notice title=FAIL",
     ]
 
 
@@ -130,11 +131,29 @@ def test_junit_fails_exactly_what_fails_the_run():
         (record(result("list.order", "pass")), "pass"),
         (record(result("list.order")), "fail"),
         (record(), "no verdict"),
+        (record(result("list.order", "pass"), allow_version=True), "pass (version exempt)"),
         (record(result("list.order", "known"), only=["list.*"]), "pass (partial, 1 known)"),
     ],
 )
 def test_a_badge_promises_no_more_than_was_checked(run, text):
     assert ElementTree.fromstring(badge.render(run)).get("aria-label") == f"dsh conformance: {text}"
+
+
+@pytest.mark.parametrize("view", [terminal, github.render, html.render, junit.render, markdown.render])
+def test_each_view_says_what_a_pass_rests_on(view):
+    subject = Checked(name="x", checked_tools=["recall"], unchecked_tools=["forget_all"])
+    shown = view(record(result("list.order", "pass"), subject=subject, allow_version=True))
+    assert ("forget_all" in shown, "--allow-version" in shown) == (True, True)
+
+
+def test_the_terminal_ends_with_one_line_for_each_broken_clause():
+    results = [result(clause, open_at=mode) for clause in ("list.order", "search.cjk") for mode in ("never", "startup")]
+    last = terminal(record(*results)).splitlines()[-3:]
+    assert [line.split()[:2] for line in last] == [["SHOULD", "search.cjk:"], ["FAIL", "list.order:"], ["FAIL", "x"]]
+
+
+def test_a_secret_that_the_subject_has_cut_is_masked():
+    assert Cleaner(["sk-0123456789abcdefghij"]).line("bad key sk-0123456789ab…") == "bad key ***…"
 
 
 def test_a_secret_is_masked_in_each_spelling_before_the_text_is_cut():

@@ -8,7 +8,7 @@ from dsh_conformance.contract.expect import Violation
 from dsh_conformance.contract.signs import SIGN
 
 # Times, durations, ports and sizes. A digit after a letter is part of a name, such as `s003`.
-NUMBER = re.compile(r"(?<![^\W\d])\d+(?:[.,:]\d+)*")
+NUMBER = re.compile(r"(?<![A-Za-z\d])\d+(?:[.,:]\d+)*")
 SMALL_NUMBERS = re.compile(r"[\[\], ]*(?:(?:\d{1,3}|true|false|null)\b[\[\], ]*)+")
 # The harness stamps what is added to a live session with the time of the run.
 CALENDAR = re.compile(

@@ -170,7 +170,9 @@ class Surveyor:
             [each for each in surfaces if each.tool in tools], observes_scope=not declared.scope
         )
         self._discover(self._discovery, is_thorough=not taken or bool(declared.name))
-        return self._discovery.found or (surfaces[0] if declared.name else None)
+        # The config says that there is a search tool, so the only one that could be it is judged even if it is dead.
+        is_meant = self._config.any_tool is not None and len(surfaces) == 1
+        return self._discovery.found or (surfaces[0] if is_meant else None)
 
     def _discover(self, discovery: Discovery, is_thorough: bool) -> None:
         first, other = self.rig.setup, self._other_engine()
