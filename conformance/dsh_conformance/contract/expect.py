@@ -16,6 +16,7 @@ class Violation(AssertionError):
         self.expected = expected
         self.actual = actual
         self.gist = actual if gist is None else gist  # What of `actual` tells one way of failing from another.
+        self.remark: str | None = None  # What the gate found out about the cause afterwards.
 
 
 class NotApplicable(Exception):
@@ -39,6 +40,12 @@ def reporting_to(listener: Listener | None) -> Iterator[None]:
         LISTENER.reset(token)
 
 
+def report(violation: Violation) -> None:
+    if (listener := LISTENER.get()) is None:
+        raise violation
+    listener(violation)
+
+
 def show(value: object) -> str:
     """A value as a JavaScript author would write it."""
     return json.dumps(
@@ -55,10 +62,7 @@ class expect:
 
     def satisfies(self, holds: object, expected: str, gist: str | None = None) -> None:
         if not holds:
-            violation = Violation(self.what, expected, show(self.actual), gist)
-            if (listener := LISTENER.get()) is None:
-                raise violation
-            listener(violation)
+            report(Violation(self.what, expected, show(self.actual), gist))
 
     def equals(self, expected: object) -> None:
         if self.actual != expected:

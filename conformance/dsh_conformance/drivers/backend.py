@@ -1,19 +1,24 @@
 """Calls sessionQuery itself."""
 
-from collections.abc import Sequence
+import math
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeVar
 
 from dsh_conformance.contract.expect import NotApplicable, Violation, expect, show
 from dsh_conformance.contract.shapes import EventHit, EventPage, SessionHit, SessionPage, parse, published
+from dsh_conformance.drivers.backend_lag import Lag
 from dsh_conformance.drivers.driver import Driver
 from dsh_conformance.drivers.rig import Rig
+from dsh_conformance.drivers.waiting import poll, tried
+from dsh_conformance.harness.dialect import SEARCHES
 from dsh_conformance.harness.probe import Pending
 from dsh_conformance.harness.replies import CallReply, ServiceCall
 from dsh_fixtures.corpus import Session
 from dsh_fixtures.values import Json
 
+T = TypeVar("T")
 SIGNAL = {"$signal": True}
 EXEC = {"signal": SIGNAL}
 CODE_PREFIX = "SESSION_QUERY_"
@@ -135,6 +140,8 @@ class Backend(Query):
         self._has_index_path = self._index_key in rig.rows.config_at_boot(self._row)
         self.index_folder = rig.harness.home.indexes / "check"
         self._index = self.index_folder / "index"
+        self._lag = Lag(self._search_aside)
+        self._seen_aside: list[ServiceCall] = []
 
     @property
     def index_path(self) -> Path:
@@ -152,6 +159,7 @@ class Backend(Query):
         self.rig.probe.remove(self.index_folder)
         self.world.clear()
         self.world.seed(sessions)
+        self._lag = Lag(self._search_aside)
         self.rig.probe.take_calls()
 
     def stop(self) -> None:
@@ -161,6 +169,7 @@ class Backend(Query):
     def try_start(self) -> list[str]:
         """Returns the errors that kept it from starting."""
         errors = self.rig.rows.restart(self._row, **{self._index_key: str(self._index)} if self._has_index_path else {})
+        self._lag.note(self.world.visible, is_restarted=True)
         self.settle()
         return errors
 
@@ -170,3 +179,47 @@ class Backend(Query):
     def restart(self) -> None:
         self.rig.transcript.note("restart the backend on the same index")
         self.start_up()
+
+    def settle(self) -> None:
+        self._lag.note(self.world.visible)
+        self.deadline.allow(self.rig.subject.config.settle_seconds)
+
+    def start(
+        self, method: str, *arguments: object, aborted: bool = False, scribble: str | None = None
+    ) -> Pending[CallReply]:
+        """A search is made once the last change shows. Too early, it would miss what it must not find, and pass."""
+        # A store that fails or waits keeps the change from showing.
+        if method in SEARCHES and isinstance(request := arguments[0], dict) and not self.rig.transcript.has_fault:
+            self.catch_up(method, [request.get("sessionId")] if method == "searchEvents" else None)
+        return super().start(method, *arguments, aborted=aborted, scribble=scribble)
+
+    def catch_up(self, method: str = "searchSessions", only: Collection[object] | None = None) -> list[ServiceCall]:
+        """Waits until the method shows each change, or the time is up. Gives the calls to the store meanwhile."""
+        self._seen_aside, behind = [], math.inf
+        while behind and self.has_index and self.deadline.time_left:
+            before = behind
+            poll(lambda: self._lag.behind(method, only) < before, self.deadline.time_left)  # noqa: B023
+            if 0 < (behind := self._lag.behind(method, only)) < before < math.inf:
+                self.settle()  # Of many changes at once, each has its own time.
+        return self._seen_aside
+
+    def eventually(self, attempt: Callable[[], T]) -> T:
+        def is_behind() -> bool:
+            return bool(self._lag.behind("searchSessions") or self._lag.behind("searchEvents"))
+
+        return self.deadline.eventually(attempt, is_behind)
+
+    def _search_aside(self, method: str, request: Json) -> list[Any] | None:
+        plain = Query(self.rig)
+        plain.world = self.world
+        shape = SessionPage if method == "searchSessions" else EventPage
+
+        def page_at(**cursor: object) -> Any:
+            self._seen_aside += self.rig.probe.take_calls()
+            outcome = plain.call(method, request | cursor)
+            self._seen_aside += outcome.calls
+            return parse(shape, outcome.result)
+
+        with self.deadline.aside():
+            found = tried(lambda: self._all_pages(page_at))
+        return found[0] if found else None

@@ -4,6 +4,7 @@ import time
 
 from dsh_conformance.drivers.faults import Faults
 from dsh_conformance.drivers.rig import Rig
+from dsh_conformance.drivers.waiting import Deadline
 from dsh_conformance.drivers.world import World
 from dsh_fixtures.corpus import Entry, Session
 
@@ -15,6 +16,7 @@ class Driver:
         self.rig = rig
         self.world = World(rig, self.settle, self.has_caller)
         self.faults = Faults(rig)
+        self.deadline = Deadline(rig.calls, rig.grace)
 
     @property
     def has_index(self) -> bool:

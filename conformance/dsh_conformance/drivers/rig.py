@@ -12,7 +12,7 @@ from dsh_conformance.drivers.booting import PROFILES, activate
 from dsh_conformance.drivers.calls import Calls, NotRun
 from dsh_conformance.drivers.rows import Rows
 from dsh_conformance.drivers.transcript import Transcript
-from dsh_conformance.drivers.waiting import patience_of
+from dsh_conformance.drivers.waiting import Grace, patience_of
 from dsh_conformance.errors import NoVerdict
 from dsh_conformance.harness.dialect import Dialect
 from dsh_conformance.harness.harness import Harness, HarnessDown, Host
@@ -32,6 +32,7 @@ class Rig:
         self.setup = replace(setup, profile=max(setup.profile, least, key=PROFILES.index))
         self.host = host
         self.patience = patience_of(host)
+        self.grace = Grace(self.patience * 2 / 3)
         self.calls = Calls()
         self.label, self.corpora = "", 0  # Together they make the ids of each corpus new.
         self.usual_caller: Json | None = None  # The header of a calling agent that the next corpus can keep.

@@ -1,19 +1,17 @@
 """Asks any search tool through its surface, and tells from the answer which sessions it found."""
 
 import re
-import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 
 from dsh_conformance.contract import signs
-from dsh_conformance.contract.expect import Violation, expect, reporting_to, show
+from dsh_conformance.contract.expect import Violation, expect, show
 from dsh_conformance.contract.shapes import SearchResult
 from dsh_conformance.contract.signs import Sign
 from dsh_conformance.contract.surface import USUAL_LIMIT, Surface
 from dsh_conformance.drivers.rig import Rig
 from dsh_conformance.drivers.session_tools import Plugin
 from dsh_conformance.drivers.tools import Answer, Tools
-from dsh_conformance.drivers.waiting import poll
 from dsh_conformance.errors import UsageError
 from dsh_fixtures.corpus import CALLER, Compacted, Entry, Replied, Said, Session, Titled, live, stored
 from dsh_fixtures.values import Json
@@ -50,7 +48,6 @@ class SearchTool(Tools):
         self.surface = surface
         self.marks_sessions = not surface.is_parsed  # A parsed answer has ids, and its checks need the text as given.
         self._planted: dict[str, str] = {}  # Their ids by name, also once they are deleted.
-        self._deadline = 0.0
 
     @property
     def sessions(self) -> list[Session]:
@@ -96,18 +93,18 @@ class SearchTool(Tools):
 
     def reload(self) -> None:
         self.rig.rows.reconfigure()
-        self._allow(self.rig.patience)
+        self.deadline.allow(self.rig.patience)
 
     def restart(self) -> None:
         self.world.restart()
-        self._allow(self.rig.patience)  # An index of its own may take a moment to load.
+        self.deadline.allow(self.rig.patience)  # An index of its own may take a moment to load.
 
     def settle(self) -> None:
-        self._allow(self.rig.subject.config.settle_seconds)
+        self.deadline.allow(self.rig.subject.config.settle_seconds)
 
     def restart_service(self, **changes: object) -> None:
         super().restart_service(**changes)
-        self._allow(0 if self.surface.is_parsed else self.rig.patience)
+        self.deadline.allow(0 if self.surface.is_parsed else self.rig.patience)
 
     def as_plugin(self) -> Plugin:
         """The three session tools, on the same sessions."""
@@ -160,20 +157,12 @@ class SearchTool(Tools):
 
     def eventually(self, attempt: Callable[[], Hits]) -> Hits:
         """Repeats an attempt that fails for as long as the last change may take to show."""
-
-        def succeeds() -> Hits | None:
-            try:
-                with reporting_to(None):
-                    return attempt()
-            except Violation:
-                return None
-
-        return (poll(succeeds, self.time_left) if self.time_left else None) or attempt()
+        return self.deadline.eventually(attempt)
 
     @property
     def time_left(self) -> float:
         """How much longer the last change may take to show."""
-        return max(self._deadline - time.monotonic(), 0)
+        return self.deadline.time_left
 
     def printed_id(self, hits: Hits, name: str) -> str | None:
         """The longest form in which the answer shows a session's id."""
@@ -199,9 +188,6 @@ class SearchTool(Tools):
             self.call(self.surface.lister)
         for name in (*names, "unknown") if self.surface.reader else ():
             self.read(name)
-
-    def _allow(self, seconds: float) -> None:
-        self._deadline = max(self._deadline, time.monotonic() + seconds)
 
     def _marked(self, name: str, entries: Sequence[Entry]) -> list[Entry]:
         self._planted[name] = self.world.id_of(name)

@@ -66,6 +66,9 @@ class Storage(Query):
         self.elsewhere: Harness | None = None  # The process to call, if not the rig's.
         self.was_killed = False
 
+    def settle(self) -> None:
+        """A store has no time to catch up in: what it has acknowledged is there."""
+
     def begin(self, *names: str) -> None:
         """Lets go of all earlier sessions, and declares empty ones."""
         rig = self.rig
@@ -189,6 +192,8 @@ class Storage(Query):
         transcript = self.rig.transcript
         if call.label:
             transcript.note_call(call.label + (" in the second process" if self.elsewhere else ""))
-            transcript.answer = described(outcome.error) if outcome.error else None
+        if outcome.error:
+            transcript.answer, transcript.stack = described(outcome.error), outcome.error.stack
+            transcript.was_provoked = transcript.has_fault
         if not outcome.error and (name := self.api.seen_by(call)):
             self.logs[name] = outcome.value

@@ -65,20 +65,29 @@ class StorageFaults:
         pid = self._rig.harness.process.pid
         if not limit_file_size(pid, midway.file_size):
             raise NotApplicable("the gate cannot make writes to files fail on this system")
-        self._rig.transcript.note("make writes to files fail" + (" halfway" if midway.file_size else ""))
+        self._step("make writes to files fail" + (" halfway" if midway.file_size else ""))
         try:
             yield
         finally:
-            limit_file_size(pid, None)
+            if self._rig.is_up:
+                limit_file_size(pid, None)
         self._rig.transcript.note("let writes succeed again")
 
+    @contextlib.contextmanager
+    def failing_writes(self) -> Iterator[None]:
+        """An outage where there is a server, and else a full disk."""
+        with contextlib.nullcontext() if self._relays else self.full_disk(Midway()):
+            self.cut_servers()
+            yield
+            self.restore_servers()
+
     def cut_servers(self) -> None:
-        self._rig.transcript.note("cut the connection to the server")
         for relay in self._relays:
+            self._step("cut the connection to the server")
             relay.cut()
 
     def lose_reply(self, number: int) -> None:
-        self._rig.transcript.note(f"cut the connection in place of the server's reply number {number}")
+        self._step(f"cut the connection in place of the server's reply number {number}")
         for relay in self._relays:
             relay.cut_after_replies(number - 1)
 
@@ -105,13 +114,17 @@ class StorageFaults:
             return harness.is_answered(flight.pending.ticket)
 
         # Not before the cut, which a slow machine may take longer to reach.
-        poll(lambda: is_answered() or self.is_cut, self._rig.host.timeout)
+        poll(lambda: is_answered() or self.is_cut or not self._relays, self._rig.host.timeout)
         if not poll(is_answered, OUTAGE_SECONDS):
             self.restore_servers()
         outcomes = self._storage.land(flight)
         if restore:
             self.restore_servers()
         return outcomes[-1].error
+
+    def _step(self, step: str) -> None:
+        self._rig.transcript.note(step)
+        self._rig.transcript.has_fault = True
 
     def _file_sizes(self) -> dict[str, int]:
         home = self._rig.harness.home

@@ -10,16 +10,11 @@ from dsh_fixtures.values import Json
 
 ABORTED = {"$aborted": True}
 NO_JSON = {kind: {"$noJson": kind} for kind in ("bigint", "undefined", "infinity", "function", "map", "cycle")}
-UNDEFINED = NO_JSON["undefined"]
 
 
 def kept(path: str) -> Json:
     """As an argument, it stands for the object that an earlier call has kept."""
     return {"$kept": path}
-
-
-def long_text(length: int) -> Json:
-    return {"$text": length}
 
 
 @dataclass(frozen=True)
@@ -37,6 +32,7 @@ class StoreError(Reply):
     type: str | None = None  # The harness's typed error of which it is an instance.
     name: str
     message: str
+    stack: str = ""
 
 
 class Settled(Reply):
@@ -56,7 +52,14 @@ class StorageProbe:
         return Pending(ticket, lambda outcomes: [Settled.model_validate(each) for each in outcomes])
 
     def release_kept(self) -> None:
-        self._line.wait(self._line.send("releaseKept", {}, "the closing of all handles", self._line.own_timeout))
+        self._ask("releaseKept", {}, "the closing of all handles")
 
     def die_at_file_limit(self) -> None:
-        self._line.wait(self._line.send("dieAtFileLimit", {}, "the gate's request", self._line.own_timeout))
+        self._ask("dieAtFileLimit", {})
+
+    def append_stretched(self, session_id: str, events: Sequence[Json], text: str, length: int) -> None:
+        """Adds events to a live session, with one shared string of that length wherever they have `text`."""
+        self._ask("appendStretched", {"id": session_id, "events": events, "text": text, "length": length})
+
+    def _ask(self, operation: str, arguments: Json, label: str = "the gate's request") -> None:
+        self._line.wait(self._line.send(operation, arguments, label, self._line.own_timeout))

@@ -98,11 +98,13 @@ def evidence(
     for each, then in breaches:
         way = way_of(each, lambda text: line(text, 20_000), clause.generated)
         message = f"{line(each.what, 200)}: expected {line(each.expected, 200)}, got {line(each.actual, 400)}"
+        message += f". {each.remark}" if each.remark else ""
         ways.setdefault(way, Breach(way=way, message=message, call=then.call and line(then.call, 200)))
     (violation, transcript), first = breaches[0], next(iter(ways.values()))
     error = transcript.error or (violation.actual if violation.actual.startswith("the error ") else None)
     frames = [each.strip() for each in (transcript.stack or "").splitlines() if FRAME.match(each)]
     is_off_topic = bool(error) or violation.what.startswith("the shape")
+    fix_fits = clause.fix_fits(f"{first.message} openAt {lane.open_at}", is_off_topic)
     return {
         "blame": "subject",
         "message": first.message,
@@ -116,5 +118,5 @@ def evidence(
         "cause": steady(line(error, 400)) if error and not transcript.was_provoked else None,
         "stack": [line(each, 300) for each in frames if not FOREIGN_FRAME.search(each)][:SHOWN_FRAMES],
         "log": [line(each, 300) for each in transcript.log],
-        "fix": clause.fix if clause.fix_fits(f"{first.message} openAt {lane.open_at}", is_off_topic) else None,
+        "fix": violation.remark or (clause.fix if fix_fits else None),
     }

@@ -94,7 +94,7 @@ class Config(TomlTable):
     pass_env: list[str] = []
     """Variables of the caller that the harness and npm get. Their values are masked in reports."""
     settle_seconds: Annotated[float, Field(ge=0, le=60)] = 0
-    """How long a backend that indexes in the background needs to see a change."""
+    """The longest that a subject which indexes in the background may take to show a change. It is a deadline."""
     index_key: str = "path"
     """The key of a backend's config that holds its index path. The gate points it into the throwaway home."""
     row: Row | None = None

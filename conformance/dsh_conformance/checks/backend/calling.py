@@ -38,6 +38,7 @@ def test_an_abort_in_mid_search_rejects(backend: Backend) -> None:
             if is_held:
                 waited = True
                 outcome.expect_refusal()
+                backend.settle()
                 expect_found(backend, "nginx", "past")
     if not waited:
         raise NotApplicable("a search never waits for the store")

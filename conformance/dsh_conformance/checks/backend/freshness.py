@@ -111,6 +111,7 @@ def test_old_logs_are_found(backend: Backend) -> None:
 @clause("backend.while-flushing")
 def test_search_works_while_a_session_is_flushed(backend: Backend) -> None:
     backend.given(stored("past", says="nginx"), resumed("busy", says="hello"))
+    backend.catch_up()
     backend.faults.hold_listing()
     call = backend.start("searchSessions", {"query": "nginx"})
     for _ in range(8):
@@ -126,13 +127,19 @@ def test_search_works_while_a_session_is_flushed(backend: Backend) -> None:
 
 @clause("backend.no-rereads")
 def test_an_unchanged_log_is_not_read_again(backend: Backend) -> None:
+    def logs_read(query: str) -> set[str]:
+        """For this search, and since the one before it."""
+        calls = backend.rig.probe.take_calls() + backend.catch_up()
+        calls += backend.call("searchSessions", {"query": query}).calls
+        return {backend.world.named(call.id) for call in calls if call.is_log_read}
+
     # More logs than the harness keeps in memory.
     backend.given(*many(8, "nginx", stored), stored("grows", says="nginx"))
-    backend.find("nginx")
+    if not logs_read("nginx") - {"grows"}:  # The control: a count that cannot rise would pass any backend.
+        raise NotApplicable("the gate does not see this backend's reads: it indexed the logs without opening one")
     backend.world.append("grows", Said("a kumquat"))
     for query in ("kumquat", "absent"):
-        reads = [call.id for call in backend.call("searchSessions", {"query": query}).calls if call.is_log_read]
-        expect(set(backend.world.named(reads)) - {"grows"}, "the unchanged logs that were read again").is_empty()
+        expect(sorted(logs_read(query) - {"grows"}), "the unchanged logs that were read again").is_empty()
 
 
 @clause("backend.unmount-mid-search")

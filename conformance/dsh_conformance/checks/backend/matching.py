@@ -11,6 +11,16 @@ from dsh_conformance.drivers.backend import Backend
 from dsh_fixtures import named
 from dsh_fixtures.corpus import Said, fork, live, resumed, stored
 
+# Whole words to any tokenizer. A backend may send each script, and each length, down another path.
+PAIRS = [
+    ("数据库", "连接池"),
+    ("重启", "nginx"),
+    ("清理", "缓存"),
+    ("サーバー", "再起動"),
+    ("서버", "배포"),
+    ("привет", "мир"),
+]
+
 
 @clause("backend.words")
 def test_whole_words_are_found(backend: Backend) -> None:
@@ -36,6 +46,14 @@ def test_phrases_are_found(backend: Backend) -> None:
     # With no true hit at all, a backend may be tempted to loosen the query.
     for query in ("today rotate", "rotate absent"):
         expect_found(backend, query)
+
+
+@clause("backend.phrases")
+def test_phrases_are_found_in_every_script(backend: Backend) -> None:
+    gaps = {"space": " ", "spaces": "  ", "line": "\n", "wide": "\u3000"}
+    backend.given(*(stored(name, says=[gap.join(pair) for pair in PAIRS]) for name, gap in gaps.items()))
+    for pair in PAIRS:
+        expect_found(backend, " ".join(pair), *gaps)
 
 
 @clause("backend.event-kinds")

@@ -21,6 +21,7 @@ def test_the_reference_plugin_works_on_it(backend: Backend) -> None:
     if SEARCH in backend.rig.rows.tools:
         raise NotApplicable("the subject's own tools have the reference plugin's names")
     backend.given(*varied_sessions("nginx"), stored("code", says="连接池超时 in C++"), *many(4, "plain C here"))
+    backend.catch_up()
     rig, plugin = backend.rig, Plugin(backend.rig)
     plugin.world = backend.world
     rig.rows.restart(COMPANION_ROW)

@@ -3,7 +3,7 @@ from typing import Any
 
 from dsh_conformance.checks import clause
 from dsh_conformance.checks.support.filter_cases import BAD_EVENT_FILTERS, BAD_SESSION_FILTERS
-from dsh_conformance.checks.support.service import expect_found
+from dsh_conformance.checks.support.service import expect_found, in_time
 from dsh_conformance.contract.expect import expect
 from dsh_conformance.drivers.backend import Backend, Outcome
 from dsh_fixtures.corpus import Said, live, stored
@@ -14,11 +14,13 @@ def both_searches(backend: Backend, **request: object) -> Iterator[Outcome]:
     yield backend.call("searchEvents", {"sessionId": "past", **request})
 
 
-def expect_typed_or_whole(outcome: Outcome, count: int, *codes: str) -> None:
+@in_time
+def expect_typed_or_whole(backend: Backend, counts: tuple[int, int], *codes: str) -> None:
     """A backend that indexes in the background may have the whole answer without the store."""
-    items: Any = outcome.value.get("items") if isinstance(outcome.value, dict) else None
-    if not items or len(items) < count:
-        outcome.expect_refusal(*codes)
+    for outcome, count in zip(both_searches(backend, query="nginx"), counts, strict=True):
+        items: Any = outcome.value.get("items") if isinstance(outcome.value, dict) else None
+        if not items or len(items) < count:
+            outcome.expect_refusal(*codes)
 
 
 @clause("backend.bad-query")
@@ -65,8 +67,7 @@ def test_a_failing_listing_is_typed(backend: Backend) -> None:
     backend.find("nginx")
     backend.faults.fail_listing()
     backend.world.add(stored("past", says="nginx"))
-    for outcome, count in zip(both_searches(backend, query="nginx"), (2, 1), strict=True):
-        expect_typed_or_whole(outcome, count, "PERSISTENCE_FAILED")
+    expect_typed_or_whole(backend, (2, 1), "PERSISTENCE_FAILED")
 
 
 @clause("backend.read-failure")
@@ -74,8 +75,7 @@ def test_a_failing_read_is_typed(backend: Backend) -> None:
     backend.given()
     backend.faults.fail_log_reads()
     backend.world.add(stored("past", says="nginx"))
-    for outcome in both_searches(backend, query="nginx"):
-        expect_typed_or_whole(outcome, 1, "PERSISTENCE_FAILED", "CORRUPT_SESSION")
+    expect_typed_or_whole(backend, (1, 1), "PERSISTENCE_FAILED", "CORRUPT_SESSION")
 
 
 @clause("backend.recovers")

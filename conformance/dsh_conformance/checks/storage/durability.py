@@ -1,19 +1,15 @@
 """What the store has acknowledged survives the process. Each kill comes at once after the call that is on trial."""
 
-import random
-
 from dsh_conformance.checks import clause
-from dsh_conformance.checks.support.stored import LOST, expect_prefix, expect_whole, last_error, resume
+from dsh_conformance.checks.support.stored import bulk, expect_prefix, expect_whole, resume
 from dsh_conformance.contract.expect import NotApplicable
-from dsh_conformance.drivers.storage import Storage, unwanted
-from dsh_conformance.drivers.storage_faults import Midway, StorageFaults
+from dsh_conformance.drivers.storage import Storage
+from dsh_conformance.drivers.storage_faults import PAGE, Midway, StorageFaults
 from dsh_fixtures.corpus import stored
+from dsh_fixtures.named import many
 
-
-def bulk(count: int) -> list[str]:
-    """Texts that do not compress much. Most of their bytes lie inside a character."""
-    chance = random.Random(count)
-    return ["".join(map(chr, chance.choices(range(0x4E00, 0x9F00), k=2000))) for _ in range(count)]
+UNSTOPPABLE = "the gate could not stop this store in mid-write"
+BYSTANDERS = 30  # Their headers fill more than a page.
 
 
 @clause("storage.flush")
@@ -84,11 +80,16 @@ def test_a_kill_in_mid_append_leaves_a_prefix(storage: Storage) -> None:
     storage.run(api.open("torn"))
     midway = faults.rehearse(storage.extend("torn", *bulk(20)), api.flush("torn"))
     flushed = len(storage.logs["torn"])
-    was_cut = faults.kill_during(midway, storage.extend("torn", *bulk(60)), api.flush("torn"))
+    # The last event is for a store that gives each one a file of its own.
+    was_cut = faults.kill_during(midway, storage.extend("torn", *bulk(30), "".join(bulk(30))), api.flush("torn"))
+    if not was_cut:  # A store that writes into room which its files already have.
+        flushed = len(storage.logs["torn"])
+        steps = api.open("torn"), storage.extend("torn", *bulk(20)), api.flush("torn")
+        was_cut = faults.kill_during(Midway(PAGE, PAGE), *steps)
     expect_whole(storage, "bystander")
     expect_prefix(storage, "torn", flushed if was_cut else len(storage.logs["torn"]))
     if not was_cut:
-        raise NotApplicable("the gate could not stop this store in mid-write")
+        raise NotApplicable(UNSTOPPABLE)
 
     resume(storage, "torn")
     storage.run(storage.say("torn"), api.flush_live("torn"), then_kill=True)
@@ -97,40 +98,17 @@ def test_a_kill_in_mid_append_leaves_a_prefix(storage: Storage) -> None:
 
 @clause("storage.torn-create")
 def test_a_kill_in_a_first_write_harms_no_other_session(storage: Storage) -> None:
-    storage.given(stored("bystander", says="hello"))
-    storage.declare(stored("torn", says=bulk(10)))
-    was_cut = StorageFaults(storage).kill_during(Midway(sent_bytes=20_000), storage.write("torn"))
-    expect_whole(storage, "bystander")
-    if storage.snapshots("torn"):
-        expect_prefix(storage, "torn", 0)
-    if not was_cut:
-        raise NotApplicable("the gate could not stop this store in mid-write")
-
-
-def expect_to_outlast_full_disk(storage: Storage, is_halfway: bool) -> None:
-    api, faults = storage.api, StorageFaults(storage)
-    if storage.rig.harness.relays:
-        raise NotApplicable("the store writes to a server; see storage.outage")
-    storage.begin("open")
-    storage.run(api.go_live("open"))
-    midway = faults.rehearse(storage.say("open", *bulk(20)), api.flush_live("open"))
-    flushed = len(storage.logs["open"])
-    with faults.full_disk(midway if is_halfway else Midway()):
-        error = storage.error_of(storage.say("open", *bulk(60)), api.flush_live("open"))
-    if error:  # Otherwise it has been acknowledged, and must be there as it is.
-        storage.run(storage.say("open"))
-        error = last_error(storage, api.flush_live("open"), unless=LOST)
-    if error and error.type != LOST:
-        raise unwanted(error)
-    storage.kill()
-    expect_prefix(storage, "open", flushed if error else len(storage.logs["open"]))
-
-
-@clause("storage.failed-write")
-def test_a_failed_write_is_reported_and_retried(storage: Storage) -> None:
-    expect_to_outlast_full_disk(storage, is_halfway=False)
-
-
-@clause("storage.short-write")
-def test_a_write_that_fails_halfway_is_undone(storage: Storage) -> None:
-    expect_to_outlast_full_disk(storage, is_halfway=True)
+    bystanders, faults = many(BYSTANDERS, "hello", stored), StorageFaults(storage)
+    storage.given(*bystanders)
+    storage.declare(stored("torn", says=bulk(10)), stored("small", says="hello"))
+    # The small one fits into a page, so that the kill comes in a file that all sessions share, if there is one.
+    cuts = [
+        faults.kill_during(midway, storage.write(name))
+        for name, midway in (("torn", Midway(0, 20_000)), ("small", Midway(PAGE, 1_000)))
+    ]
+    expect_whole(storage, bystanders[0].name, bystanders[-1].name)
+    for name in ("torn", "small"):
+        if storage.snapshots(name):
+            expect_prefix(storage, name, 0)
+    if not any(cuts):
+        raise NotApplicable(UNSTOPPABLE)

@@ -1,22 +1,25 @@
 """What was stored comes back exactly, in a process that has never seen it."""
 
-from dsh_conformance.checks import clause
-from dsh_conformance.checks.support.stored import expect_events, expect_header, expect_whole
-from dsh_conformance.drivers.storage import Storage, field_of
-from dsh_fixtures.corpus import Replied, Said, UsedTool, fork, stored
-from dsh_fixtures.named import every_kind
+import json
 
-AWKWARD_TEXTS = [
-    "emoji 😀 𠮷 kumquat",
-    "nul \0 byte",
-    "backslash before nul \\\0 and two \\\\\0",
-    "quotes ' \" \\ \\u0000 \\\\u0000 \\n %s ? $1 $& :name",
-    "lines \r\n \r \u2028 \u2029 \x85 \x1a \x1e \x7f",
-    "\ufeff cafe\u0301 \ufb01 \ufffd \uffff  ",
-    "half \ud83d pair \ude00",
-    "2026-01-02T03:04:05.000Z",
-    "",
-]
+from dsh_conformance.checks import clause
+from dsh_conformance.checks.support.stored import expect_events, expect_header, expect_same, expect_whole
+from dsh_conformance.contract.expect import Violation, report
+from dsh_conformance.drivers.storage import Storage, described, field_of
+from dsh_fixtures.corpus import Replied, Said, UsedTool, fork, stored
+from dsh_fixtures.named import LONG_SESSION, every_kind
+
+AWKWARD_TEXTS = {
+    "emoji": "emoji 😀 𠮷 kumquat",
+    "nul": "nul \0 byte",
+    "backslash": "backslash before nul \\\0 and two \\\\\0",
+    "quotes": "quotes ' \" \\ \\u0000 \\\\u0000 \\n %s ? $1 $& :name",
+    "lines": "lines \r\n \r \u2028 \u2029 \x85 \x1a \x1e \x7f",
+    "unnormalised": "\ufeff cafe\u0301 \ufb01 \ufffd \uffff  ",
+    "surrogates": "half \ud83d pair \ude00",
+    "date": "2026-01-02T03:04:05.000Z",
+    "empty": "",
+}
 AWKWARD_DATA = {
     "numbers": [0, -1, 0.1, 1e21, 5e-324, 2**53 - 1, 1.7976931348623157e308, 0.30000000000000004],
     "blanks": [None, False, True, "", [], {}, [[]], {"inner": None}],
@@ -25,9 +28,10 @@ AWKWARD_DATA = {
 }
 
 
-def expect_back(storage: Storage) -> None:
+def expect_back(storage: Storage, is_restarted: bool = False) -> None:
     """From the service itself, and as the harness reads it."""
-    storage.restart()
+    if not is_restarted:
+        storage.restart()
     expect_whole(storage)
     for name, log in storage.logs.items():
         observed = storage.get("observeSession", name, {"projectionMode": "none"})
@@ -36,7 +40,7 @@ def expect_back(storage: Storage) -> None:
 
 @clause("storage.event-kinds")
 def test_every_kind_of_event_comes_back(storage: Storage) -> None:
-    storage.given(every_kind("rich"), stored("long", says=[f"line {number}" for number in range(1100)]))
+    storage.given(every_kind("rich"), stored("long", says=[f"line {number}" for number in range(LONG_SESSION + 100)]))
     storage.declare(stored("piecemeal"))
     api = storage.api
     storage.run(api.create("piecemeal"))
@@ -74,13 +78,19 @@ def test_headers_come_back(storage: Storage) -> None:
     storage.run(storage.api.open("helper"), storage.extend("helper"), storage.api.close("helper"))
     expect_back(storage)
     for name in storage.logs:
+        expect_header(storage, storage.read(name).header, name, "as read", is_whole=True)
         for snapshot in (*storage.snapshots(name), *storage.run(storage.api.stat(name))):
-            expect_header(storage, field_of(snapshot, "header"), name, "as listed")
+            expect_header(storage, field_of(snapshot, "header"), name, "as listed", is_whole=True)
 
 
 @clause("storage.any-text")
 def test_awkward_text_comes_back(storage: Storage) -> None:
-    storage.given(stored("awkward", says=AWKWARD_TEXTS, title="😀"))
+    storage.begin()
+    for name, text in AWKWARD_TEXTS.items():  # Each alone, so that one which is refused hides no other.
+        storage.declare(stored(name, says=text))
+        if error := storage.error_of(storage.write(name)):
+            report(Violation(f"the answer to storing {json.dumps(text)}", "a result", described(error)))
+            del storage.logs[name]
     expect_back(storage)
 
 
@@ -99,7 +109,13 @@ def test_a_fork_comes_back(storage: Storage) -> None:
     storage.given(parent, fork("child", parent, Said("rambutan")))
     for name in storage.logs:
         storage.run(api.open(name), storage.extend(name), api.close(name))
-    expect_back(storage)
+    storage.restart()
+    for name in storage.logs:
+        read, keys = storage.read(name), ("parentSession", "isSeeded")
+        lineage = {key: field_of(read.header, key) for key in keys} | {"inheritedEventCount": read.inherited}
+        wanted = {key: storage.headers[name].get(key) for key in keys}
+        expect_same(storage, lineage, wanted | {"inheritedEventCount": storage.inherited[name]}, name)
+    expect_back(storage, is_restarted=True)
 
 
 @clause("storage.any-id")

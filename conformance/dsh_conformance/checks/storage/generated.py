@@ -75,8 +75,10 @@ class Lifetime(RuleBasedStateMachine):
             [partial(self.flush, name) for name in opened],
             [partial(self.close, name) for name in opened],
             reopenings or appends,
-            [partial(self.intrude, name) for name in self.sessions]
-            + [partial(self.cut, name) for name in opened if has_server],
+            [
+                *(partial(self.intrude, name) for name in self.sessions),
+                *(partial(self.cut, name) for name in opened if has_server),
+            ],
             [self.restart, self.kill, *(partial(self.kill, name) for name in opened)],
         ]
 

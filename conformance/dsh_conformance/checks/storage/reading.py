@@ -45,7 +45,9 @@ def test_a_write_is_seen_at_once(storage: Storage) -> None:
     for handle, access in zip(storage.run(api.create("log"), api.open("log", "read")), ("write", "read"), strict=False):
         if api.has_handles:
             facts = {key: field_of(handle, key) for key in ("id", "access", "inheritedEventCount")}
-            expect_same(storage, facts, {"id": "log", "access": access, "inheritedEventCount": 0}, "the handle")
+            expect_same(
+                storage, facts, {"id": api.id_of("log"), "access": access, "inheritedEventCount": 0}, "the handle"
+            )
             expect_header(storage, field_of(handle, "header"), "log", "on the handle")
             expect_header(storage, field_of(storage.run(api.stat("log"))[0], "header"), "log", "before any append")
             expect_whole(storage)

@@ -15,6 +15,7 @@ from dsh_conformance.checks.support.stored import (
     expect_refusal,
     expect_whole,
 )
+from dsh_conformance.contract.expect import NotApplicable
 from dsh_conformance.drivers.storage import Storage
 from dsh_conformance.harness.storage_probe import ABORTED, NO_JSON
 from dsh_fixtures.corpus import stored
@@ -51,8 +52,14 @@ def test_appends_that_overlap_keep_their_order(storage: Storage) -> None:
     storage.begin(*names)
     storage.run(*map(api.create, names))
     # A long batch, which takes longer to write, goes before a short one.
-    appends = [storage.extend(name, "x" * length) for length in (600_000, 1, 50_000, 1) for name in names]
-    storage.run_at_once(*appends)
+    plan = [(name, length) for length in (600_000, 1, 50_000, 1) for name in names]
+    appends = [(name, len(storage.logs[name]), storage.extend(name, "x" * length)) for name, length in plan]
+    outcomes = storage.at_once(*(calls for _, _, calls in appends))
+    # A store may refuse a batch that comes before the last one is in. Then it has to refuse the later ones too.
+    for (name, start, _), outcome in zip(appends, outcomes, strict=True):
+        if start > len(storage.logs[name]) or (start and outcome.error):
+            expect_error(outcome.error)
+            storage.logs[name] = storage.logs[name][:start]
     storage.run(*map(api.close, names))
     storage.restart()
     expect_whole(storage)
@@ -122,7 +129,6 @@ def expect_unsupported(storage: Storage, name: str) -> None:
     for _ in range(2):  # The first refusal is to leave no claim behind.
         expect_refusal(storage, api.open(name) or api.service("load", api.id_of(name), about=name), UNSUPPORTED)
         expect_refusal(storage, api.read_anew(name), UNSUPPORTED)
-    expect_whole(storage, "bystander")
 
 
 @clause("storage.unknown-event")
@@ -136,11 +142,15 @@ def test_a_log_with_an_unknown_event_is_refused(storage: Storage) -> None:
         expect_error(error, UNSUPPORTED)
     else:
         expect_unsupported(storage, "foreign")
+    expect_whole(storage, "bystander")
 
 
 @clause("storage.newer-format")
 def test_a_newer_format_is_refused(storage: Storage) -> None:
-    storage.given(stored("bystander", says="hello"))
+    # The stock store of harness 0.1.2 lists nothing once it holds such a log, so another may do the same.
+    if any(server.address for server in storage.rig.subject.config.servers.values()):
+        raise NotApplicable("that log would stay on a server which outlives the run, and might spoil the next one")
+    storage.begin()
     storage.declare(stored("newer", says="hello"))
     storage.headers["newer"]["version"] += 1
     storage.rig.spend()

@@ -1,10 +1,10 @@
 """The store's server goes away, and comes back."""
 
 from dsh_conformance.checks import clause
-from dsh_conformance.checks.support.stored import LOST, eventually, expect_prefix, last_error
+from dsh_conformance.checks.support.stored import eventually, expect_prefix, expect_to_recover
 from dsh_conformance.contract.expect import show
 from dsh_conformance.drivers.backend import Outcome
-from dsh_conformance.drivers.storage import Storage, unwanted
+from dsh_conformance.drivers.storage import Storage
 from dsh_conformance.drivers.storage_faults import StorageFaults
 from dsh_fixtures.corpus import stored
 
@@ -34,35 +34,9 @@ def test_an_outage_loses_and_repeats_nothing(storage: Storage) -> None:
     flushed = len(storage.logs["open"])
     faults.cut_servers()
     faults.through_outage(storage.say("open"), api.flush_live("open"))
-    storage.run(storage.say("open"))
-    if (error := last_error(storage, api.flush_live("open"), unless=LOST)) and error.type != LOST:
-        raise unwanted(error)
+    is_whole = expect_to_recover(storage, "open")
     eventually(storage, api.snapshots())
-    expect_prefix(storage, "open", flushed if error else len(storage.logs["open"]))
-
-
-@clause("storage.outage-flush")
-def test_no_flush_is_acknowledged_in_vain(storage: Storage) -> None:
-    api, faults = storage.api, StorageFaults(storage)
-    names = ["appended", "open", *["swept", "closed"] * api.has_handles]
-    storage.begin(*names)
-    for name in names:
-        if name == "appended":
-            storage.run(api.create(name), storage.extend(name), api.flush(name))
-        else:
-            storage.run(api.go_live(name), storage.say(name), api.flush_live(name))
-    barriers = {"appended": api.flush, "open": api.flush_live, "swept": lambda _: api.service("flush")}
-    least = {name: len(storage.logs[name]) for name in names}
-    for name in names:
-        faults.cut_servers()
-        adding = storage.extend(name) if name == "appended" else storage.say(name)
-        if not faults.through_outage(adding, barriers.get(name, api.close)(name), restore=False):
-            least[name] = len(storage.logs[name])
-    storage.rig.harness.stop()
-    faults.restore_servers()
-    storage.kill()
-    for name in names:
-        expect_prefix(storage, name, least[name])
+    expect_prefix(storage, "open", len(storage.logs["open"]) if is_whole else flushed)
 
 
 @clause("storage.lost-reply")

@@ -34,7 +34,8 @@ class Explorer:
         self._seed = f"{run_seed}/{rig.setup.open_at}"
         self._factor = THOROUGH_FACTOR if thorough else 1
         self._failure: tuple[Exception, Transcript] | None = None
-        self._attempts_left = SHRINK_ATTEMPTS
+        # Each failing attempt waits for the whole deadline.
+        self._attempts_left = int(SHRINK_ATTEMPTS / (1 + 20 * rig.subject.config.settle_seconds))
 
     def examples(self, count: int) -> Callable[[Callable[[st.DataObject], None]], None]:
         """A decorator that runs the function at once, on `count` examples that it draws from its argument."""

@@ -1,11 +1,25 @@
 """Holds a service's answers against the declared corpus."""
 
-from typing import Any
+from collections.abc import Callable
+from functools import wraps
+from typing import Any, Concatenate, ParamSpec
 
 from dsh_conformance.contract import oracle
 from dsh_conformance.contract.expect import expect, show
 from dsh_conformance.contract.shapes import EventRecord, Header, SessionRecord, parse
-from dsh_conformance.drivers.backend import Query
+from dsh_conformance.drivers.backend import Backend, Query
+
+P = ParamSpec("P")
+
+
+def in_time(check: Callable[Concatenate[Backend, P], None]) -> Callable[Concatenate[Backend, P], None]:
+    """The expectation has to hold by the deadline of the last change."""
+
+    @wraps(check)
+    def repeated(backend: Backend, /, *arguments: P.args, **named: P.kwargs) -> None:
+        backend.eventually(lambda: check(backend, *arguments, **named))
+
+    return repeated
 
 
 def expect_true_header(query: Query, header: Header, name: str) -> None:
@@ -50,7 +64,8 @@ def expect_whole_log(query: Query, name: str, read: Any) -> None:
     expect(len(read["events"]), f"the number of events of {name}").equals(len(log.events))
 
 
-def expect_true_search(query: Query, text: str) -> None:
+@in_time
+def expect_true_search(query: Backend, text: str) -> None:
     """Both the sessions found and their hits, within what the oracle requires and allows."""
     sessions, hits = query.world.visible, query.session_hits(text)
     required = oracle.matching(sessions, text, oracle.is_whole_phrase)
@@ -64,7 +79,8 @@ def expect_true_search(query: Query, text: str) -> None:
         expect(hit.best_match.seq, f"`bestMatch.seq` of {name}").is_one_of(matches)
 
 
-def expect_true_event_search(query: Query, name: str, text: str) -> None:
+@in_time
+def expect_true_event_search(query: Backend, name: str, text: str) -> None:
     session, hits = query.world.sessions[name], query.event_hits(name, text)
     required = oracle.matching_events(session, text, oracle.is_whole_phrase)
     allowed = oracle.matching_events(session, text, oracle.has_words_in_order)
@@ -73,7 +89,8 @@ def expect_true_event_search(query: Query, name: str, text: str) -> None:
         expect_true_event(query, hit, name)
 
 
-def expect_found(query: Query, text: str, *names: str) -> None:
+@in_time
+def expect_found(query: Backend, text: str, *names: str) -> None:
     """Exactly these sessions, and through searchEvents, their matching events."""
     expect(query.find(text), f"the sessions found for {show(text)}").holds_exactly(names)
     for name in names:

@@ -8,7 +8,6 @@ const NO_JSON = { bigint: 1n, undefined, infinity: Infinity, function: () => 0, 
 export function storageOperations(ctx) {
   const kept = new Map()
   let closers = []
-  const texts = new Map()
 
   /** `root.field.field`, where the root is a kept object or a service. */
   function resolve(path) {
@@ -16,13 +15,12 @@ export function storageOperations(ctx) {
     return fields.reduce((object, field) => object[field], kept.get(root) ?? ctx.get(root))
   }
 
-  /** Makes the values that JSON cannot carry. Long texts are shared, so that a huge session takes little memory. */
+  /** Makes the values that JSON cannot carry. */
   function revive(value) {
     if (value === null || typeof value !== 'object') return value
     if ('$kept' in value) return resolve(value.$kept)
     if ('$noJson' in value) return NO_JSON[value.$noJson]
     if ('$aborted' in value) return AbortSignal.abort()
-    if ('$text' in value) return texts.get(value.$text) ?? texts.set(value.$text, 'x'.repeat(value.$text)).get(value.$text)
     for (const key of Object.keys(value)) value[key] = revive(value[key])
     return value
   }
@@ -31,7 +29,7 @@ export function storageOperations(ctx) {
   async function describe(error) {
     const exported = Object.entries(await load(ctx, 'dsh-session-persistence'))
     const [type] = exported.find(([name, Class]) => name.endsWith('Error') && error instanceof Class) ?? []
-    return { type, name: String(error?.name ?? 'Error'), message: String(error?.message ?? error) }
+    return { type, name: String(error?.name ?? 'Error'), message: String(error?.message ?? error), stack: String(error?.stack) }
   }
 
   async function perform({ target, method, args, keep, closer, scribble }) {
@@ -71,6 +69,13 @@ export function storageOperations(ctx) {
       closers = []
       for (const close of closing) await Promise.resolve().then(close).catch(() => {})
       kept.clear()
+    },
+
+    appendStretched({ id, events, text, length }) {
+      const long = ''.padEnd(length, `${text} `)
+      for (const { type, data, surfaceOp } of JSON.parse(JSON.stringify(events), (_key, item) => (item === text ? long : item))) {
+        ctx.get('sessions').get(id).append(type, data, { surfaceOp })
+      }
     },
 
     /** Node ignores the signal for a write past the limit on file sizes. Removing a listener restores the default. */
