@@ -17,6 +17,11 @@ def seqs_of(events: Sequence[Json]) -> str:
     return f"seq {seqs[0]} to {seqs[-1]}" if is_run else f"seq {seqs}"
 
 
+def unawaited(calls: Calls) -> Calls:
+    """The next call is made as soon as these have had the chance to begin their writes."""
+    return [replace(call, is_awaited=False, label=f"{call.label}, not awaited") for call in calls]
+
+
 class StorageApi:
     """Sessions go by their names, and a handle by its session and a role. Harness 0.1.2 has no handles: there an
     append is durable by itself, so that opening, flushing and closing are no calls at all."""

@@ -110,7 +110,7 @@ class StorageFaults:
         flight, harness = self._storage.launch(*steps), self._rig.harness
 
         def is_answered() -> bool:
-            harness.probe.peak_kibibytes()  # Replies are taken in during a request.
+            StorageProbe(harness).take_in_replies(flight.pending.ticket.label)
             return harness.is_answered(flight.pending.ticket)
 
         # Not before the cut, which a slow machine may take longer to reach.

@@ -83,7 +83,8 @@ class Deadline:
 
     def _watch(self, breaches: list[Violation], attempt: Callable[[], object], is_behind: Callable[[], bool]) -> None:
         grace = self._grace
-        if not breaches or self._has_watched or (grace.was_in_vain and not grace.was_of_use):
+        is_hopeless = self._calls.transcript.has_fault or (grace.was_in_vain and not grace.was_of_use)
+        if not breaches or self._has_watched or is_hopeless:
             return
         self._has_watched = True
         with self.aside():

@@ -26,6 +26,7 @@ class Call:
     keep: str | None = None  # The name under which to keep the result.
     closer: str | None = None  # The result's method that releases it.
     scribble: Literal["arguments", "result"] | None = None  # What the caller overwrites as soon as it can.
+    is_awaited: bool = True
 
 
 class StoreError(Reply):
@@ -53,6 +54,10 @@ class StorageProbe:
 
     def release_kept(self) -> None:
         self._ask("releaseKept", {}, "the closing of all handles")
+
+    def take_in_replies(self, label: str) -> None:
+        """They are taken in during a request. A crash meanwhile is told as one during `label`."""
+        self._ask("perform", {"calls": []}, label)
 
     def die_at_file_limit(self) -> None:
         self._ask("dieAtFileLimit", {})

@@ -4,6 +4,7 @@ from dsh_conformance.checks import clause
 from dsh_conformance.checks.support.stored import bulk, expect_prefix, expect_whole, resume
 from dsh_conformance.contract.expect import NotApplicable
 from dsh_conformance.drivers.storage import Storage
+from dsh_conformance.drivers.storage_api import unawaited
 from dsh_conformance.drivers.storage_faults import PAGE, Midway, StorageFaults
 from dsh_fixtures.corpus import stored
 from dsh_fixtures.named import many
@@ -27,8 +28,8 @@ def test_a_flush_survives_a_kill(storage: Storage) -> None:
     storage.run(api.create("busy"), storage.extend("busy"), api.flush("busy"))
     # The second flush finds the first under way, which began before the last append.
     storage.run(storage.extend("busy", *bulk(20)))
-    storage.launch(api.flush("busy"))
-    storage.run(*(storage.extend("busy") for _ in range(3)), api.flush("busy"), then_kill=True)
+    later = [storage.extend("busy") for _ in range(3)]
+    storage.run(unawaited(api.flush("busy")), *later, api.flush("busy"), then_kill=True)
     expect_whole(storage)
 
 
@@ -37,7 +38,9 @@ def test_a_flushed_live_session_survives_a_kill(storage: Storage) -> None:
     api = storage.api
     storage.begin("open")
     storage.run(api.go_live("open"), storage.say("open"), api.flush_live("open"))
-    storage.run(storage.say("open"), api.flush_live("open"), then_kill=True)
+    # The second flush finds the first under way, which began before the last events came.
+    storage.run(storage.say("open", *bulk(20)))
+    storage.run(unawaited(api.flush_live("open")), storage.say("open"), api.flush_live("open"), then_kill=True)
     expect_whole(storage)
 
 
@@ -57,8 +60,11 @@ def test_the_services_flush_covers_every_writer(storage: Storage) -> None:
 def test_closing_a_handle_drains_it(storage: Storage) -> None:
     storage.need_handles()
     api = storage.api
-    storage.begin("appended", "open")
+    storage.begin("appended", "open", "busy")
     storage.run(api.create("appended"), storage.extend("appended"), api.close("appended"))
+    # `close` finds a write under way, which began before the last events came.
+    storage.run(api.go_live("busy"), storage.say("busy", *bulk(20)))
+    storage.run(unawaited(api.flush_live("busy")), storage.say("busy"), api.close("busy"))
     storage.run(api.go_live("open"), storage.say("open"), api.close("open"), then_kill=True)
     expect_whole(storage)
 

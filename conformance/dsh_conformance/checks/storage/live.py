@@ -19,6 +19,12 @@ from dsh_fixtures.corpus import UsedTool, fork, stored
 from dsh_fixtures.named import LONG_SESSION, every_kind
 
 
+def begin_with_control(storage: Storage, name: str) -> None:
+    """A write in the background has nobody to tell why it fails. One that is flushed shows the cause."""
+    storage.begin("control", name)
+    storage.run(storage.api.go_live("control"), storage.say("control"), storage.api.flush_live("control"))
+
+
 def await_stored(storage: Storage, name: str) -> None:
     def is_stored() -> bool:
         return bool(storage.snapshots(name)) and storage.read(name).events == storage.logs[name]
@@ -92,7 +98,7 @@ def test_live_events_go_to_the_current_writer(storage: Storage) -> None:
 
 @clause("storage.live-unflushed")
 def test_live_events_are_stored_without_a_flush(storage: Storage) -> None:
-    storage.begin("open")
+    begin_with_control(storage, "open")
     storage.run(storage.api.go_live("open"))
     for _ in range(2):
         storage.run(storage.say("open"))
@@ -102,7 +108,7 @@ def test_live_events_are_stored_without_a_flush(storage: Storage) -> None:
 @clause("storage.session-ends")
 def test_a_disposed_session_is_drained_and_closed(storage: Storage) -> None:
     api = storage.api
-    storage.begin("ending")
+    begin_with_control(storage, "ending")
     storage.run(api.go_live("ending"), storage.say("ending"), api.end_live("ending"))
     await_stored(storage, "ending")
     if api.has_handles:

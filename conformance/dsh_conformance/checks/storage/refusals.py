@@ -16,7 +16,7 @@ from dsh_conformance.checks.support.stored import (
     expect_whole,
 )
 from dsh_conformance.contract.expect import NotApplicable
-from dsh_conformance.drivers.storage import Storage
+from dsh_conformance.drivers.storage import Storage, unwanted
 from dsh_conformance.harness.storage_probe import ABORTED, NO_JSON
 from dsh_fixtures.corpus import stored
 
@@ -57,7 +57,9 @@ def test_appends_that_overlap_keep_their_order(storage: Storage) -> None:
     outcomes = storage.at_once(*(calls for _, _, calls in appends))
     # A store may refuse a batch that comes before the last one is in. Then it has to refuse the later ones too.
     for (name, start, _), outcome in zip(appends, outcomes, strict=True):
-        if start > len(storage.logs[name]) or (start and outcome.error):
+        if outcome.error and not start:
+            raise unwanted(outcome.error)
+        if outcome.error or start > len(storage.logs[name]):
             expect_error(outcome.error)
             storage.logs[name] = storage.logs[name][:start]
     storage.run(*map(api.close, names))

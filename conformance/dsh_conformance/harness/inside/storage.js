@@ -1,4 +1,5 @@
 // Calls methods of the services that store sessions, and of the objects that they give, as Python scripts it.
+import { setImmediate } from 'node:timers/promises'
 import { encode, load, scribbleOn } from './values.js'
 
 const cyclic = {}
@@ -58,7 +59,8 @@ export function storageOperations(ctx) {
       if (together) return Promise.all(calls.map(perform))
       const outcomes = []
       for (const call of calls) {
-        outcomes.push(await perform(call))
+        const outcome = perform(call)
+        outcomes.push(await (call.is_awaited ? outcome : setImmediate({})))
         if (outcomes.at(-1).error) break
       }
       return outcomes
