@@ -1,0 +1,1 @@
+"""What test_mutants.py stands on."""
