@@ -3,6 +3,7 @@
 import contextlib
 import os
 import re
+from dataclasses import replace
 
 import pytest
 
@@ -65,6 +66,15 @@ def test_mutant_is_killed(name, request):
     # A mutant that fails to load, or breaks every call, has not shown that the check works.
     assert {result.clause for result in results if result.status in ("fail", "error")} == {mutant.clause}, trial
     assert {result.status for result in results if result.clause == mutant.spares} == {"pass"}, trial
+
+
+def test_a_search_that_always_throws_kills_nothing(trials):
+    throws = [["search.js", "  const hits = []", "  throw new Error('query must not be blank')\n  const hits = []"]]
+    trial = trials.of(replace(MUTANTS["search.scripts"], name="search.scripts/throws", base="plugin", edits=throws))
+    assert {result.clause: result.status for result in trial.record.results} == {
+        "search.scripts": "fail",
+        MUTANTS["search.scripts"].spares: "fail",
+    }
 
 
 def family_of(path):

@@ -14,6 +14,7 @@ from unittest.mock import patch
 
 import pytest
 
+from dsh_conformance.checks.support import exploring
 from dsh_conformance.cli import build_parser
 from dsh_conformance.contract.expect import Violation
 from dsh_conformance.options import Extent, Mounting
@@ -82,6 +83,7 @@ def check(arguments: list[str], items: Items) -> Record:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtestloop(session: pytest.Session) -> bool:
+    exploring.SHRINK_ATTEMPTS = 0  # The first example that fails will do. Shrinking it takes ten times as long.
     with os.fdopen(os.dup(1), "w", encoding="utf-8") as answers, open(0, encoding="utf-8", closefd=False) as lines:
         os.dup2(2, 1)  # A stray print must not be taken for an answer.
         for line in lines:

@@ -35,7 +35,8 @@ class Trial:
 
 def arguments_for(mutant: Mutant) -> list[str]:
     modes = mutant.open_at or clauses()[mutant.clause].open_at[:1] or ["never"]
-    extent = ["--only", mutant.clause, "--only", mutant.spares, *(f"--open-at={mode}" for mode in modes)]
+    only = [f"--only={clause}" for clause in (mutant.clause, mutant.spares) if clause]
+    extent = [*only, *(f"--open-at={mode}" for mode in modes)]
     return [*extent, "--strict", "--timeout", "6", *([] if mutant.pack else ["--no-pack"])]
 
 

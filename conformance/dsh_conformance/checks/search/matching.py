@@ -19,6 +19,7 @@ SCRIPTS = {
     "договор": [("ПРИВЕТ", "привет"), ("москва", "Москва")],
     "θάλασσα": [("δίκτυο", "ΔΊΚΤΥΟ"), ("ΒΙΒΛΊΟ", "βιβλίο"), ("ΚΌΣΜΟΣ", "κόσμος"), ("λόγος", "ΛΌΓΟΣ")],
 }
+PARTS = {"θάλασσα": ["ΚΌΣ", "ΘΆΛΑΣ"]}
 # These also catch a tool that splits a query into words before it executes each.
 WORD_TRAPS = [
     ("(zucchini)?", "maybe (zucchini)? here", "nothing optional"),
@@ -49,6 +50,9 @@ def test_case_does_not_count(tool: SearchTool) -> None:
         if word.isascii() or "past" in tool.search(word).ids[: len(wanted)]:
             for _, query in pairs:
                 tool.expect_found(query, *names(wanted))
+            # toLowerCase takes a sigma at the end of a part for one at the end of a word.
+            for part in PARTS.get(word, ()) if "substring" in tool.surface.traits(tool.rig.setup.open_at) else ():
+                tool.expect_found(part, *names(wanted))
 
 
 @clause("search.word-edges")
