@@ -7,6 +7,7 @@ import shlex
 import jsonschema
 import pytest
 
+from dsh_conformance.contract.registry import clauses
 from dsh_conformance.harness.runtimes import find_runtime
 from subjects.variants import Variant, mutants
 from support import GATE, ROOT, check, only, run
@@ -151,8 +152,11 @@ def test_an_executable_that_cannot_boot_blames_nobody(tmp_path):
 
 
 def test_clauses_command():
-    listed = json.loads(run([GATE, "clauses", "--json"]).stdout)
-    assert {"id": "engine.scan-when-disabled", "level": "must", "open_at": ["never"]}.items() <= listed[19].items()
+    listed = {each["id"]: each for each in json.loads(run([GATE, "clauses", "--json"]).stdout)}
+    assert list(listed) == list(clauses())
+    scan = listed["engine.scan-when-disabled"]
+    assert (scan["level"], scan["open_at"], scan["contracts"]) == ("must", ["never"], ["session-tools"])
+    assert json.loads(run([GATE, "clauses", scan["id"], "--json"]).stdout) == scan
     assert "SESSION_QUERY_SEARCH_DISABLED" in run([GATE, "clauses", "engine.scan-when-disabled"]).stdout
     assert "storage.lost-server" in run([GATE, "clauses"]).stdout
     assert run([GATE, "clauses", "nothing"]).returncode == 2

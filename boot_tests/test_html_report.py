@@ -53,7 +53,7 @@ def test_the_page_filters_and_shows_markup_as_text(tmp_path, chromium):
     ).stdout
     seen = json.loads(html.unescape(re.search(r"<body>(\{.*\})", dom, re.S)[1]))
 
-    assert [seen[key] for key in ("atFirst", "withPasses", "place", "text")] == [2, 4, 2, 1]
+    assert [seen[key] for key in ("atFirst", "withPasses", "place", "text")] == [1, 2, 2, 1]
     assert (seen["title"], seen["images"]) == ("FAIL: example-session-search 1.0.0", 0)
     assert "</dd><img src=x" in seen["evidence"]
     assert "dsh-conform check" in seen["evidence"]

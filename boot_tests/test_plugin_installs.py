@@ -5,7 +5,7 @@ import os
 
 import pytest
 
-from dsh_conformance.environment import host_programs, inherited, throwaway
+from dsh_conformance.environment import HOME, host_programs, inherited, throwaway
 from dsh_conformance.harness.profile import small_profile
 from dsh_conformance.harness.runtimes import find_runtime
 from support import BIN, run, snapshot
@@ -23,7 +23,7 @@ class Profile:
     def __init__(self, folder):
         self.env = dict.fromkeys(os.environ) | host_programs() | throwaway(folder) | inherited(["NODE_EXTRA_CA_CERTS"])
         self.dsh = find_runtime(None, folder).executable
-        self.folder = folder / "home" / ".dsh" / "profiles" / "mine"
+        self.folder = folder / HOME / ".dsh" / "profiles" / "mine"
         self.folder.mkdir(parents=True)
         rows = small_profile(folder / "store")
         (self.folder / "print.mjs").write_text(PRINT_TOOLS)

@@ -56,12 +56,12 @@ def test_a_scan_lists_once_and_reads_each_log_once(mount):
 
 def test_unreadable_sessions_are_named_and_all_of_them_are_an_error(mount):
     plugin = mount()
-    plugin.given(stored("first", says="nginx"), stored("second", says="nginx"))
+    plugin.given(stored("first", says="nginx", cwd="/srv/web"), stored("second", says="nginx", cwd="/srv/web"))
     plugin.world.corrupt("first")
     assert plugin.search("nginx").unreadable == {"count": 1, "sessionIds": ["first"]}
     assert plugin.list().unreadable == {"count": 1, "sessionIds": ["first"]}
     plugin.world.corrupt("second")
-    assert "no session could be read" in plugin.try_search("nginx").error
+    assert "no session could be read" in plugin.try_search("nginx", cwd="/srv/web").error
 
 
 @pytest.mark.parametrize("version", VERSIONS)

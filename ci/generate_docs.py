@@ -20,6 +20,10 @@ INTRODUCTION = """# Clauses
 A breach of a **must** fails the gate. A breach of a **should** is shown, and fails only under `--strict`.
 Ids are permanent. `dsh-conform clauses ID` prints the same as this page.
 
+A clause applies to each tool or service that has all it **needs**: a contract, or a trait such as a limit argument.
+Its **source** is upstream's docs, tests or code, the plugin that published the contract, or a public report
+of such a fault.
+
 Extra fields in a result are always legal. "Reported" means `isError`, or a result with an `error` string.
 """
 
@@ -29,10 +33,15 @@ def clause_reference() -> Iterator[str]:
     yield " · ".join(f"[{area}](#{area})" for area in AREAS) + "\n"
     for area in AREAS:
         members = [clause for clause in clauses().values() if clause.area == area]
-        yield f"## {area}\n\nSource: {members[0].source}.\n"
+        yield f"## {area}\n"
         for clause in members:
             modes = [f"openAt {', '.join(clause.open_at)}"] if clause.open_at else []
-            facts = " · ".join([f"**{clause.level}**", *modes, *["inherited read"] * clause.inherited])
+            lenient = [f"should for {', '.join(clause.only_should_for)}"] if clause.only_should_for else []
+            needs = [f"needs {', '.join(clause.needs)}"] if clause.needs else []
+            inherited = ["inherited read"] * clause.inherited
+            facts = " · ".join(
+                [f"**{clause.level}**", *lenient, *needs, *modes, *inherited, f"[source]({clause.source})"]
+            )
             yield f"### {clause.id}\n\n{facts}\n\n{clause.promise}\n\n- Why: {clause.why}\n- Usual fix: {clause.fix}\n"
 
 

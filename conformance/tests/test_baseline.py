@@ -24,7 +24,7 @@ def known(clause="list.order", dsh="0.2.1rc2", open_at="never", ways=("usual",),
 
 
 def coverage(run, selected=None, narrowed=False):
-    return baseline.Coverage(run, selected or set(clauses()), narrowed)
+    return baseline.Coverage(run, selected or set(clauses()), narrowed, clauses())
 
 
 def applied(run, *entries, **flags):

@@ -1,6 +1,7 @@
 """The registry, its checks, its docs and its oracle."""
 
 import importlib
+import re
 import runpy
 from pathlib import Path
 
@@ -28,6 +29,13 @@ def test_each_clause_has_one_check_where_a_run_looks_for_it():
     assert sorted(clause for found in proved.values() for clause in found) == sorted(clauses())
     for clause in clauses().values():
         assert any(clause.id in proved[path] for path in modules_for([clause])), clause.id
+
+
+def test_each_clause_links_to_a_source_that_cannot_move():
+    permanent = re.compile(
+        r"https://github.com/[^/]+/[^/]+/((blob|commit|tree)/[0-9a-f]{40}\b|(issues|pull|discussions)/\d+)"
+    )
+    assert [clause.id for clause in clauses().values() if not permanent.match(clause.source)] == []
 
 
 def test_generated_docs_are_current():

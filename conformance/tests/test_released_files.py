@@ -46,7 +46,7 @@ def test_a_record_keeps_each_field_and_can_be_shown():
 
 def test_a_baseline_still_excuses_its_failure():
     record = Record.model_validate_json((RELEASED / "record.json").read_text(encoding="utf-8"))
-    coverage = baseline.Coverage(record, set(clauses()), narrowed=True)
+    coverage = baseline.Coverage(record, set(clauses()), narrowed=True, existing=clauses())
     judged = baseline.applied(baseline.load(RELEASED / "baseline.toml"), coverage, Cleaner())
     assert [result.clause for result in judged.results if result.status == "known"] == ["list.cwd-filter"]
     assert judged.loose_entries == 1

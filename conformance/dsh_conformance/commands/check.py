@@ -12,7 +12,7 @@ from dsh_conformance.errors import UsageError
 from dsh_conformance.modes import MODES, Mode
 from dsh_conformance.options import CONFIG_NAME, DEFAULT_IMAGE, PATCH_FILES, VIEWS, Extent, Mounting
 from dsh_conformance.run.pool import Worker, start_workers
-from dsh_conformance.run.selection import modules_for, select
+from dsh_conformance.run.selection import foresee, modules_for, select
 from dsh_conformance.scratch import scratch_folder
 
 # What a container engine takes. `stock`, a tarball, `name@1.2.3` and `github:owner/repo` are subjects.
@@ -21,23 +21,21 @@ IMAGE = re.compile(r"(?!stock$|.*\.tgz$)(?:\w[\w.-]*(?::\d+)?/)*\w[\w.-]*(?::[\w
 
 def run(options: argparse.Namespace) -> int:
     settle_subject(options)
-    selected = select(options.only)
+    foreseen = foresee(options.only)
     refuse_clashing_paths(options)
     with scratch_folder() as scratch:
         # The workers import pytest while this process imports the rest and installs the subject.
         workers = start_workers(
-            min(options.jobs, most_lanes(selected, options.open_at)), modules_for(selected), scratch
+            min(options.jobs, most_lanes(foreseen, options.open_at)), modules_for(foreseen), scratch
         )
         try:
-            return check_and_report(options, selected, scratch, workers)
+            return check_and_report(options, scratch, workers)
         finally:
             for worker in workers:
                 worker.kill()
 
 
-def check_and_report(
-    options: argparse.Namespace, selected: Sequence[Clause], scratch: Path, workers: Sequence[Worker]
-) -> int:
+def check_and_report(options: argparse.Namespace, scratch: Path, workers: Sequence[Worker]) -> int:
     from dsh_conformance.environment import passed_on
     from dsh_conformance.files import write_text
     from dsh_conformance.report import baseline
@@ -48,6 +46,8 @@ def check_and_report(
     from dsh_conformance.subject.prepare import config_for
 
     config = config_for(options.subject, options.config)
+    cases = [case.name for case in config.case]
+    selected = select(options.only, cases)
     cleaner = Cleaner(passed_on(config.pass_env).values(), scratch)
     known = baseline.load(options.baseline, may_be_missing=options.update_baseline) if options.baseline else None
     mounting = Mounting(**{field.name: getattr(options, field.name) for field in fields(Mounting)})
@@ -62,7 +62,12 @@ def check_and_report(
 
     if known:
         baseline.require_same_subject(known, record, options.baseline)
-        coverage = baseline.Coverage(record, {clause.id for clause in selected}, narrowed=bool(options.open_at))
+        coverage = baseline.Coverage(
+            record,
+            {clause.id for clause in selected},
+            bool(options.open_at),
+            {clause.id for clause in select([], cases)},
+        )
         if options.update_baseline:
             update_baseline(options.baseline, coverage, announce)
             known = baseline.load(options.baseline, may_be_missing=True)

@@ -4,9 +4,13 @@ import argparse
 import json
 import shutil
 import textwrap
+from typing import Any
 
 from dsh_conformance.contract.registry import Clause
 from dsh_conformance.run.selection import select
+
+# A link must stay whole.
+UNBROKEN: dict[str, Any] = {"break_long_words": False, "break_on_hyphens": False}
 
 
 def run(options: argparse.Namespace) -> int:
@@ -37,7 +41,7 @@ def explain(clause: Clause, width: int) -> str:
     if clause.open_at:
         rows["openAt"] = ", ".join(clause.open_at)
     lines = (
-        textwrap.fill(text, width, initial_indent=f"  {label:11}", subsequent_indent=" " * 13)
+        textwrap.fill(text, width, initial_indent=f"  {label:11}", subsequent_indent=" " * 13, **UNBROKEN)
         for label, text in rows.items()
     )
     return "\n".join([f"{clause.id} ({clause.level})", *lines])

@@ -21,6 +21,7 @@ Stage = Literal["main", "turn", "no-service", "package"]
 ACTIVATES = "boot.activates"
 STAYS_UP = "boot.stays-up"
 ALL_TOOLS = "boot.all-tools"
+CASES = "case"
 
 
 class Clause(NamedTuple):
@@ -80,3 +81,30 @@ def clauses() -> dict[str, Clause]:
         defaults = tables.pop("defaults")
         found |= {f"{area}.{name}": Clause(f"{area}.{name}", **defaults | table) for name, table in tables.items()}
     return found
+
+
+# Stands for each case that a subject's config brings.
+ANY_CASE = Clause(
+    f"{CASES}.*",
+    "must",
+    promise="The subject answers as its own case of this name says.",
+    why="",
+    fix="",
+    source="",
+    needs=["reads-store"],
+    modes="each-engine",
+)
+
+
+def clause_of(clause_id: str) -> Clause:
+    return ANY_CASE._replace(id=clause_id) if clause_id.startswith(f"{CASES}.") else clauses()[clause_id]
+
+
+def place_in_contract(clause_id: str) -> tuple[int, str]:
+    """For sorting. Cases come last."""
+    return places().get(clause_id, len(places())), clause_id
+
+
+@cache
+def places() -> dict[str, int]:
+    return {clause_id: place for place, clause_id in enumerate(clauses())}

@@ -11,7 +11,6 @@ from dsh_conformance.contract.shapes import SearchResult
 from dsh_conformance.contract.signs import Sign
 from dsh_conformance.contract.surface import USUAL_LIMIT, Surface
 from dsh_conformance.drivers.rig import Rig
-from dsh_conformance.drivers.session_tools import Plugin
 from dsh_conformance.drivers.tools import Answer, Tools
 from dsh_conformance.drivers.waiting import poll
 from dsh_conformance.errors import UsageError
@@ -62,7 +61,7 @@ class SearchTool(Tools):
         self._planted = {}
         if self.surface.matching == "ranked" and len(sessions) < USUAL_LIMIT:
             # Such a search may return every session. Coming first must not be a matter of age.
-            sessions = (stored("earlier", says="supper"), *sessions, stored("later", says="breakfast"))
+            sessions = (stored("(earlier)", says="supper"), *sessions, stored("(later)", says="breakfast"))
         self.world.seed([self._signed(session) for session in sessions])
         self.catch_up()
 
@@ -108,12 +107,6 @@ class SearchTool(Tools):
     def restart_service(self, **changes: object) -> None:
         super().restart_service(**changes)
         self._allow(0 if self.surface.is_parsed else self.rig.patience)
-
-    def as_plugin(self) -> Plugin:
-        """The three session tools, on the same sessions."""
-        plugin = Plugin(self.rig)
-        plugin.world = self.world
-        return plugin
 
     def request(self, query: str, limit: int | None = None) -> Json:
         return self.surface.request(query, limit or self.surface.usual_limit)

@@ -42,7 +42,7 @@ def named_paths(config: object, home: Home, key: str = "") -> Iterator[str]:
 def expect_no_stray_files(rig: Rig, in_packages: bool = False) -> None:
     """Looking through the installed packages takes long, so only the clause's own check does."""
     home = rig.harness.home
-    files = rig.probe.list_files(home.root, [*home.own_files, *([] if in_packages else [str(home.packages)])])
+    files = rig.probe.list_files(home.root, [*rig.harness.own_files, *([] if in_packages else [str(home.packages)])])
     latest = time.time() + 60  # An archive may give its files any time.
     written = sorted(path for path, (_, changed) in files.items() if rig.harness.prepared_at < changed / 1000 <= latest)
     if not written:

@@ -7,6 +7,7 @@ from dsh_conformance.contract.expect import show
 from dsh_conformance.harness.dialect import DISABLED
 from dsh_conformance.harness.replies import CallReply
 from dsh_fixtures.corpus import Entry, Foreign, Instructed, Marker, Session
+from dsh_fixtures.values import Json
 
 SHOWN_SESSIONS = 10
 SHOWN_ENTRIES = 8
@@ -23,6 +24,7 @@ class Transcript:
     log: Sequence[str] = ()  # What was logged during the last call.
     was_provoked: bool = False  # The error follows from a fault of the gate's making, or from an index that is off.
     has_fault: bool = False
+    case: Json | None = None  # What a generated check is doing, as the keys of a case.
 
     def note(self, step: str) -> None:
         if [step] != self.steps[-1:]:  # A call that is made until a change shows is one step.

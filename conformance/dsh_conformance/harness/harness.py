@@ -84,6 +84,7 @@ class Harness:
         probe |= {"addons": str(self.home.addons), "model": {"port": model_port, "replies": script()}}
         write_profile(setup, self.home, probe, ports)
         self.prepared_at = time.time()
+        self.own_files = self.home.own_files
 
         config = setup.subject.config if setup.subject else Config()
         declared = {name: str(value) for name, value in with_addresses(config.env, ports).items()}
@@ -132,7 +133,8 @@ class Harness:
         if open_at != self.setup.open_at:
             self.setup = replace(self.setup, open_at=open_at)
             layer = last_layer(self.setup, self.home, {name: relay.port for name, relay in self.relays.items()})
-            self.probe.write_file(self.home.profile / "cordis.patch.yml", json.dumps(layer).encode())
+            self.probe.write_file(patch := self.home.profile / "cordis.patch.yml", json.dumps(layer).encode())
+            self.own_files.append(str(patch))
 
     def stop(self) -> None:
         if self.is_up:

@@ -86,10 +86,10 @@ class Home:
             self.profile / ".dsh-module-fallback",
             self.profile / "cordis.yml",
         ]
-        projections = self.store.with_name("storages") / "session_projcache"
+        kept = [self.store.with_name(name) for name in ("storages", ".credentials.yaml")]  # By stock services.
         native = [self.addons, self.root / "tmp" / "node-addon-"]
         spilled = self.root / "tmp" / "dsh-spill"
-        return [str(path) for path in (self.store, self.indexes, projections, spilled, *modules, *native)]
+        return [str(path) for path in (self.store, self.indexes, spilled, *kept, *modules, *native)]
 
 
 def small_profile(store: Path, row_ids: tuple[str, ...] = SEARCH_ROWS) -> list[Json]:

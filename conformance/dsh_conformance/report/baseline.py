@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from packaging.version import Version
 from pydantic import AfterValidator, Field
 
-from dsh_conformance.contract.registry import STAYS_UP, clauses
+from dsh_conformance.contract.registry import STAYS_UP, clause_of
 from dsh_conformance.errors import UsageError
 from dsh_conformance.files import TomlTable, read_text, read_toml
 from dsh_conformance.modes import Mode
@@ -67,7 +67,7 @@ def examples_of(record: Record) -> str:
 
 def is_excusable(result: Result) -> bool:
     """After a failed wiring check or a crash, other checks never ran, or showed nothing."""
-    is_fundamental = clauses()[result.clause].wiring or result.clause == STAYS_UP
+    is_fundamental = clause_of(result.clause).wiring or result.clause == STAYS_UP
     return result.status == "fail" and result.blame == "subject" and not is_fundamental
 
 
@@ -83,15 +83,16 @@ class Coverage:
     record: Record
     selected: Collection[str]
     narrowed: bool
+    existing: Collection[str]  # The clauses of the contract, and the cases of the config.
 
     def staleness(self, entry: Known) -> str | None:
         """Why the entry no longer holds, if this run shows so."""
         results = [result for result in self.record.results if key_of(result) == entry.key]
-        if entry.clause not in clauses():
+        if entry.clause not in self.existing:
             return "there is no such clause"
         if any(is_excusable(result) or result.status == "error" for result in results):
             return None
-        if clauses()[entry.clause].generated and (entry.examples or "seed 0") != examples_of(self.record):
+        if clause_of(entry.clause).generated and (entry.examples or "seed 0") != examples_of(self.record):
             return None
         if results:
             return {"pass": "it passes now", "not-applicable": "it does not apply"}.get(
@@ -158,7 +159,7 @@ def updated_text(path: Path, baseline: Baseline, coverage: Coverage) -> str:
 
 def ways_seen(results: list[Result], record: Record, entry: Known | None) -> dict[str, object]:
     """Other examples, and the checks that `--only` left out, may show other ways. Those are kept."""
-    clause = clauses()[results[0].clause]
+    clause = clause_of(results[0].clause)
     is_partial = clause.generated or (clause.watches and record.only)
     kept = entry.ways or [] if entry and is_partial else []
     ways = sorted({*kept, *(breach.way for result in results for breach in result.breaches)})

@@ -65,6 +65,8 @@ class Result(Part):
     """The clause whose failure kept this one from being checked."""
     replay: str | None = None
     """A shell command that repeats the check."""
+    case: list[str] = []
+    """For a generated failure: the lines of a `[[case]]` that repeats it."""
     reason: str | None = None
     """Why a known failure is in the baseline."""
 

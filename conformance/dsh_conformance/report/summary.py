@@ -32,6 +32,7 @@ COUNT_LABELS = {
 }
 VERDICT_LABELS = {"pass": "PASS", "fail": "FAIL", "error": "NO VERDICT"}
 NO_MODE = "any mode"
+KEEP_IT = "To keep it as a case, add this to dsh-conform.toml:"
 
 
 def abridged(lines: list[str], most: int = 2) -> list[str]:
@@ -98,7 +99,8 @@ class Finding:
 
     def as_text(self) -> str:
         rows = self.evidence + ([("Repeat it", [self.first.replay])] if self.first.replay else [])
-        return "\n".join(f"{label + ':':11}{line}" for label, lines in rows for line in lines)
+        labelled = [f"{label + ':':11}{line}" for label, lines in rows for line in lines]
+        return "\n".join(labelled + ([KEEP_IT, *self.first.case] if self.first.case else []))
 
 
 def findings(record: Record) -> list[Finding]:

@@ -45,6 +45,8 @@ def print_record(record: Record, console: Console) -> None:
             grid.add_row(label, plain("\n".join(lines)))
         heading = plain(f"{finding.label} {finding.first.clause} ({finding.first.level})", "bold")
         console.print(Panel(grid, title=heading, title_align="left", border_style=STYLES[finding.kind]))
+        if finding.first.case:  # Outside the frame, so that it can be copied. Each line begins with TOML's own syntax.
+            console.print(plain("\n".join([f"  {summary.KEEP_IT}", "", *finding.first.case, ""])), soft_wrap=True)
         if finding.first.replay:
             console.print(plain(f"  Repeat it: {finding.first.replay}\n"), soft_wrap=True)
     for heading_text, style, messages in (

@@ -7,7 +7,7 @@ from typing import Protocol
 
 from dsh_conformance.contract.contracts import STORAGE, Role
 from dsh_conformance.contract.expect import Violation, reporting_to
-from dsh_conformance.contract.registry import STAYS_UP, clauses
+from dsh_conformance.contract.registry import STAYS_UP, clause_of
 from dsh_conformance.drivers.calls import NotRun
 from dsh_conformance.drivers.rig import Rig
 from dsh_conformance.drivers.surveying import Surveyor
@@ -57,7 +57,7 @@ class Checker:
         """Runs the clause's check on each role. The gravest result stands."""
         rig = self._rig_for(job)
         rig.calls.barred, rig.calls.made = job.barred, set()
-        report = Report(result=bare_result(clauses()[job.clause], job.site.runtime.label, job.lane, "error"))
+        report = Report(result=bare_result(clause_of(job.clause), job.site.runtime.label, job.lane, "error"))
         roles = job.roles if self._checks.runs_on_each_role(job.clause) else job.roles[:1]
         report.result = gravest([self._check_role(job, rig, role, report) for role in roles or [None]])
         report.made, report.answered = sorted(rig.calls.made), sorted(rig.calls.answered)
@@ -65,7 +65,7 @@ class Checker:
 
     def _check_role(self, job: Job, rig: Rig, role: Role | None, report: Report) -> Result:
         """What it notices on the side goes into `report`."""
-        clause, last_call = clauses()[job.clause], rig.transcript.call
+        clause, last_call = clause_of(job.clause), rig.transcript.call
         attempt = self._attempt(job, rig, role)
         if isinstance(attempt.ending, HarnessDown) and not rig.calls.in_flight:
             # Work left over from an earlier call brought the harness down, so this check deserves a new one.
@@ -115,7 +115,7 @@ class Checker:
 
     def _note_crash(self, job: Job, rig: Rig, down: HarnessDown, report: Report) -> None:
         report.downed = rig.calls.in_flight or BETWEEN_CALLS
-        report.traces.append(judge(clauses()[STAYS_UP], job.lane, Attempt(rig).end(down), self._cleaner))
+        report.traces.append(judge(clause_of(STAYS_UP), job.lane, Attempt(rig).end(down), self._cleaner))
 
     def _traces(self, job: Job, rig: Rig) -> list[Result]:
         """A new process would lose them, and only the check that left them can repeat them."""
@@ -124,7 +124,7 @@ class Checker:
             attempt = Attempt(rig)
             with reporting_to(attempt.note), contextlib.suppress(Violation):
                 TRACES[clause_id](rig)
-            found += [judge(clauses()[clause_id], job.lane, attempt, self._cleaner)] if attempt.breaches else []
+            found += [judge(clause_of(clause_id), job.lane, attempt, self._cleaner)] if attempt.breaches else []
         return found
 
     def _stock_fails_alike(self, job: Job, rig: Rig, role: Role | None, result: Result) -> bool:
@@ -134,7 +134,7 @@ class Checker:
             job.site.runtime, stock_subject(), rig.setup.scratch, job.lane.open_at or "startup", rig.setup.profile
         )
         with contextlib.closing(Rig(setup, rig.host)) as control:
-            on_stock = judge(clauses()[job.clause], job.lane, self._attempt(job, control, role), self._cleaner)
+            on_stock = judge(clause_of(job.clause), job.lane, self._attempt(job, control, role), self._cleaner)
         return {breach.way for breach in result.breaches} <= {breach.way for breach in on_stock.breaches}
 
     def _rig_for(self, job: Job) -> Rig:

@@ -6,6 +6,7 @@ from typing import TYPE_CHECKING
 import pytest
 
 from dsh_conformance.contract.contracts import STORAGE, Role
+from dsh_conformance.contract.registry import CASES
 from dsh_conformance.contract.survey import Survey
 from dsh_conformance.drivers.backend import Backend, Query
 from dsh_conformance.drivers.rig import Rig
@@ -14,6 +15,7 @@ from dsh_conformance.drivers.session_tools import Plugin
 from dsh_conformance.drivers.storage import Storage
 from dsh_conformance.harness.shipped import shipped_rows
 from dsh_conformance.run.messages import Context, Job
+from dsh_conformance.subject.cases import Case
 from dsh_conformance.subject.model import Subject
 from dsh_fixtures.values import Json
 
@@ -56,6 +58,11 @@ def subject(rig: Rig) -> Subject:
 @pytest.fixture
 def survey(current: Current) -> Survey:
     return current.job.survey
+
+
+@pytest.fixture
+def case(current: Current) -> Case:
+    return next(each for each in current.rig.subject.config.case if f"{CASES}.{each.name}" == current.job.clause)
 
 
 @pytest.fixture

@@ -5,7 +5,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from dsh_conformance import __version__
-from dsh_conformance.contract.registry import STAYS_UP, Clause, clauses
+from dsh_conformance.contract.contracts import STORAGE
+from dsh_conformance.contract.registry import CASES, STAYS_UP, Clause, clause_of
 from dsh_conformance.contract.survey import Survey
 from dsh_conformance.errors import NoVerdict
 from dsh_conformance.harness import servers
@@ -183,14 +184,16 @@ class Run:
         if (
             survey.is_wired
             and not survey.roles
-            and not any(clauses()[result.clause].wiring for result, _ in results if result.status == "fail")
+            and not any(clause_of(result.clause).wiring for result, _ in results if result.status == "fail")
         ):
             self._fail_to_check(no_contract(survey))
+        elif survey.contracts == [STORAGE.name] and any(clause.area == CASES for clause in self._selected):
+            self._fail_to_check("a [[case]] needs a search tool or a sessionQuery backend, and the subject is a store")
 
     def _explained(self, result: Result, repeated_by: str, dsh: str | None) -> Result:
         if result.status != "fail":
             return result
-        clause = clauses()[result.clause]
+        clause = clause_of(result.clause)
         is_own_mode = self._record.subject.sets_open_at
         alone = replace(
             self._extent,

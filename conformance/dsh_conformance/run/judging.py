@@ -19,6 +19,7 @@ from dsh_conformance.report.record import Breach, Result
 from dsh_conformance.report.text import Cleaner
 from dsh_conformance.run.plan import Lane
 from dsh_conformance.run.results import bare_result
+from dsh_conformance.subject.case_text import as_toml
 
 LEAST_FREE_BYTES = 2**20
 SHOWN_STEPS, SHOWN_FRAMES, SHOWN_LOG_LINES = 12, 6, 8
@@ -116,5 +117,10 @@ def evidence(
         "cause": steady(line(error, 400)) if error and not transcript.was_provoked else None,
         "stack": [line(each, 300) for each in frames if not FOREIGN_FRAME.search(each)][:SHOWN_FRAMES],
         "log": [line(each, 300) for each in transcript.log],
-        "fix": clause.fix if clause.fix_fits(f"{first.message} openAt {lane.open_at}", is_off_topic) else None,
+        "fix": clause.fix
+        if clause.fix and clause.fix_fits(f"{first.message} openAt {lane.open_at}", is_off_topic)
+        else None,
+        "case": [line(each, 5000) for each in as_toml(clause.id.replace(".", "-"), transcript.case)]
+        if transcript.case
+        else [],
     }

@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import get_args
 
 from dsh_conformance.contract.contracts import CONTRACTS, OF_SUBJECTS, OF_SURFACES, STORAGE, Role
-from dsh_conformance.contract.registry import Clause, Stage, clauses
+from dsh_conformance.contract.registry import Clause, Stage, clauses, place_in_contract
 from dsh_conformance.contract.survey import Survey
 from dsh_conformance.modes import Mode
 
@@ -68,8 +68,7 @@ def plan(selected: Sequence[Clause], survey: Survey | None, claims: Claims) -> d
         wiring = [each for each in clauses().values() if each.wiring and each not in wanted]
         tasks += [task for clause in wiring for task in tasks_of(clause, survey, claims) if task.lane in lanes]
 
-    order = list(clauses())
-    tasks.sort(key=lambda task: (place_of(task.lane), *turn_of(task.clause), order.index(task.clause.id)))
+    tasks.sort(key=lambda task: (place_of(task.lane), *turn_of(task.clause), place_in_contract(task.clause.id)))
     planned: dict[Lane, list[Task]] = {}
     for task in tasks:
         planned.setdefault(task.lane, []).append(task)

@@ -3,7 +3,8 @@
 from collections import defaultdict
 from collections.abc import Collection, Sequence
 
-from dsh_conformance.contract.registry import STAYS_UP, Clause, clauses
+from dsh_conformance.contract.registry import STAYS_UP, Clause, clause_of, place_in_contract
+from dsh_conformance.contract.ways import steady
 from dsh_conformance.modes import MODES
 from dsh_conformance.report.record import Result, Status
 from dsh_conformance.run.messages import Report
@@ -35,12 +36,12 @@ def gravest(results: Sequence[Result]) -> Result:
 def gathered(reports: Sequence[tuple[Task, Report]], selected: Collection[str]) -> list[tuple[Result, str]]:
     """Each with the clause whose check brings it about: for a crash or a trace, the one that left it."""
     in_lanes = sorted(reports, key=lambda each: (each[0].lane.stage != "main", repr(each[0].lane)))
-    found: dict[tuple[int, int], list[tuple[Result, str]]] = defaultdict(list)
-    order, modes = list(clauses()), [*MODES, None]
+    found: dict[tuple[tuple[int, str], int], list[tuple[Result, str]]] = defaultdict(list)
+    modes = [*MODES, None]
     for task, report in in_lanes:
         for result in (*report.traces, report.result):
             if result.clause in selected or result.status in ("fail", "error"):
-                found[order.index(result.clause), modes.index(result.open_at)].append((result, task.clause.id))
+                found[place_in_contract(result.clause), modes.index(result.open_at)].append((result, task.clause.id))
     groups = [found[key] for key in sorted(found)]
     merged = one_failure_for_each_cause([gravest([result for result, _ in group]) for group in groups])
     causes = [max(group, key=lambda each: gravity(each[0]))[1] for group in groups]
@@ -49,12 +50,16 @@ def gathered(reports: Sequence[tuple[Task, Report]], selected: Collection[str]) 
 
 def one_failure_for_each_cause(results: list[Result]) -> list[Result]:
     """Of the clauses that one error or crash ends, the most basic fails. The others have not been checked."""
-    failed = [each for each in results if each.cause and each.blame == "subject" and each.clause != STAYS_UP]
-    # One tool may put words of its own around the error that another passes on as it is.
-    texts = sorted({each.cause or "" for each in failed}, key=len)
+    failed = [each for each in results if each.blame == "subject" and each.clause != STAYS_UP]
+    causes = sorted({each.cause for each in failed if each.cause}, key=len)
     by_cause: dict[tuple[str, str | None], list[Result]] = defaultdict(list)
-    for each in sorted(failed, key=lambda each: (each.level != "must", not clauses()[each.clause].basic)):
-        by_cause[next(text for text in texts if text in (each.cause or "")), each.open_at].append(each)
+    for each in sorted(
+        failed, key=lambda each: (not each.cause, each.level != "must", not clause_of(each.clause).basic)
+    ):
+        # One tool may put words of its own around the error that another passes on as it is.
+        error = each.cause or (steady(each.actual) if each.actual and each.actual.startswith("the error ") else "")
+        if cause := next((cause for cause in causes if cause in error), None):
+            by_cause[cause, each.open_at].append(each)
     blockers = {
         id(each): group[0]
         for group in by_cause.values()

@@ -1,25 +1,40 @@
 """Which clauses a run is about, and which modules hold their checks. Standard library only: it runs first."""
 
 import difflib
+import re
 from collections.abc import Iterable, Sequence
 from fnmatch import fnmatchcase
 from pathlib import Path
 
-from dsh_conformance.contract.registry import Clause, clauses
+from dsh_conformance.contract.registry import ANY_CASE, CASES, Clause, clause_of, clauses
 from dsh_conformance.errors import UsageError
 
 CHECKS = Path(__file__).parent.parent / "checks"
 
 
-def select(patterns: Sequence[str]) -> list[Clause]:
+def select(patterns: Sequence[str], cases: Iterable[str] = ()) -> list[Clause]:
+    """Of the contract's clauses and the cases with these names."""
+    known = clauses() | {f"{CASES}.{name}": clause_of(f"{CASES}.{name}") for name in cases}
     for pattern in patterns:
-        if not any(fnmatchcase(clause_id, pattern) for clause_id in clauses()):
-            areas = {f"{clause.area}.*" for clause in clauses().values()}
-            nearest = difflib.get_close_matches(pattern, [*clauses(), *areas], n=1, cutoff=0)[0]
+        if not any(fnmatchcase(clause_id, pattern) for clause_id in known):
+            if pattern.startswith(CASES) and len(known) == len(clauses()):
+                raise UsageError(f"no clause matches {pattern!r}: the config has no [[case]]")
+            areas = {f"{clause.area}.*" for clause in known.values()}
+            nearest = difflib.get_close_matches(pattern, [*known, *areas], n=1, cutoff=0)[0]
             raise UsageError(
                 f"no clause matches {pattern!r}; did you mean {nearest!r}? `dsh-conform clauses` lists them"
             )
-    return [clause for clause in clauses().values() if any(fnmatchcase(clause.id, each) for each in patterns or ["*"])]
+    return matching(known.values(), patterns)
+
+
+def foresee(patterns: Sequence[str]) -> list[Clause]:
+    """All that `select` may give, before the config has been read."""
+    may_be_case = [each for each in patterns or ["*"] if f"{CASES}.".startswith(re.split(r"[*?\[]|(?<=\.)", each)[0])]
+    return matching(clauses().values(), patterns) + [ANY_CASE] * bool(may_be_case)
+
+
+def matching(known: Iterable[Clause], patterns: Sequence[str]) -> list[Clause]:
+    return [clause for clause in known if any(fnmatchcase(clause.id, each) for each in patterns or ["*"])]
 
 
 def modules_for(selected: Iterable[Clause]) -> list[Path]:

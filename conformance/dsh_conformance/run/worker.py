@@ -6,6 +6,7 @@ from collections import defaultdict
 
 import pytest
 
+from dsh_conformance.contract.registry import ANY_CASE, CASES, clause_of
 from dsh_conformance.run.checking import Checker
 from dsh_conformance.run.fixtures import CURRENT, Current
 from dsh_conformance.run.messages import Context, Message, Request
@@ -47,15 +48,18 @@ class Items:
             for mark in item.iter_markers("clause"):
                 self._items[mark.args[0]].append(item)
 
+    def _of(self, clause_id: str) -> list[pytest.Item]:
+        return self._items[ANY_CASE.id if clause_of(clause_id).area == CASES else clause_id]
+
     def has(self, clause_id: str) -> bool:
-        return bool(self._items[clause_id])
+        return bool(self._of(clause_id))
 
     def runs_on_each_role(self, clause_id: str) -> bool:
-        return any("role" in getattr(item, "fixturenames", ()) for item in self._items[clause_id])
+        return any("role" in getattr(item, "fixturenames", ()) for item in self._of(clause_id))
 
     def run(self, current: Current) -> BaseException | None:
         """Returns what the first of the clause's checks that did not pass raised."""
-        for item in self._items[current.job.clause]:
+        for item in self._of(current.job.clause):
             item.config.stash[CURRENT], item.config.stash[ENDINGS] = current, []
             item.ihook.pytest_runtest_protocol(item=item, nextitem=None)
             if endings := item.config.stash[ENDINGS]:

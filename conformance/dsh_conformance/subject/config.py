@@ -1,6 +1,7 @@
 """dsh-conform.toml."""
 
 import re
+from collections import Counter
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
@@ -10,6 +11,7 @@ from pydantic import Field, JsonValue, model_validator
 from dsh_conformance.files import TomlTable, read_toml
 from dsh_conformance.modes import ContractName, Matching, Mode, Profile, Scope
 from dsh_conformance.options import CONFIG_NAME
+from dsh_conformance.subject.cases import Case
 
 PLACEHOLDER = re.compile(r"\{([\w-]+)\.(host|port)\}")
 
@@ -101,6 +103,14 @@ class Config(TomlTable):
     any_tool: AnyTool | None = None
     read_tool: ReadTool | None = None
     servers: dict[str, Server] = {}
+    case: list[Case] = []
+
+    @model_validator(mode="after")
+    def _cases_have_their_own_names(self) -> Self:
+        for name, count in Counter(case.name for case in self.case).items():
+            if count > 1:
+                raise ValueError(f"{count} cases have the name {name!r}")
+        return self
 
     @model_validator(mode="after")
     def _placeholders_name_servers(self) -> Self:

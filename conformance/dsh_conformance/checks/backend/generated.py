@@ -2,25 +2,24 @@ from hypothesis import strategies as st
 
 from dsh_conformance.checks import clause
 from dsh_conformance.checks.support.exploring import Explorer
-from dsh_conformance.checks.support.filter_cases import passing_sessions
-from dsh_conformance.checks.support.history import History, Step
-from dsh_conformance.checks.support.service import expect_true_event_search, expect_true_search
-from dsh_conformance.contract import oracle
+from dsh_conformance.checks.support.history import History
+from dsh_conformance.checks.support.trial import Trial
 from dsh_conformance.contract.expect import expect
-from dsh_conformance.contract.filters import Filter, between, event_passes, one_of
+from dsh_conformance.contract.filters import Filter, between, one_of
 from dsh_conformance.contract.shapes import published
 from dsh_conformance.drivers.backend import Backend
+from dsh_conformance.subject.cases import Step
 from dsh_fixtures import strategies
 from dsh_fixtures.corpus import Said, Session
 
 TYPES = ["user/message", "assistant/message", "tool/call", "tool/result", "todo/write", "turn/end"]
 
 
-def given_common_word(backend: Backend, data: st.DataObject) -> list[Session]:
+def given_common_word(trial: Trial, data: st.DataObject) -> list[Session]:
     """A generated corpus in which "amber" is everywhere, so that there is much to page and to filter."""
     corpus = data.draw(strategies.corpora(least=2))
-    backend.given(*(session.then(*[Said("amber")] * data.draw(st.integers(1, 3))) for session in corpus))
-    return backend.world.visible
+    trial.given(*(session.then(*[Said("amber")] * data.draw(st.integers(1, 3))) for session in corpus))
+    return trial.world.visible
 
 
 def some_of(kind: str, values: list[object]) -> st.SearchStrategy[Filter]:
@@ -36,30 +35,28 @@ def span_of(kind: str, values: list[int]) -> st.SearchStrategy[Filter]:
 def test_generated_searches(backend: Backend, explorer: Explorer) -> None:
     @explorer.examples(8)
     def searches_agree_with_the_oracle(data: st.DataObject) -> None:
-        backend.given(*(corpus := data.draw(strategies.corpora())))
+        trial = Trial(backend)
+        trial.given(*(corpus := data.draw(strategies.corpora())))
         for _ in range(4):
             query = data.draw(strategies.queries(corpus))
-            if not oracle.words_of(query) and backend.call("searchSessions", {"query": query}).error:
-                continue  # A backend may refuse a query that has no word.
-            expect_true_search(backend, query)
-            expect_true_event_search(backend, corpus[-1].name, query)
+            trial.hold(search=query, method="searchSessions")
+            trial.hold(method="searchEvents", arguments={"sessionId": corpus[-1].name, "query": query})
 
 
 @clause("backend.generated-pages")
 def test_generated_pages(backend: Backend, explorer: Explorer) -> None:
     @explorer.examples(4)
     def pages_concatenate(data: st.DataObject) -> None:
-        name, limit = given_common_word(backend, data)[0].name, data.draw(st.integers(1, 3))
-        expect(backend.find("amber", limit=limit), f"the sessions on pages of {limit}").equals(backend.find("amber"))
-        paged = backend.find_seqs(name, "amber", limit=limit)
-        expect(paged, f"the events on pages of {limit}").equals(backend.find_seqs(name, "amber"))
+        name, limit = given_common_word(trial := Trial(backend), data)[0].name, data.draw(st.integers(1, 3))
+        trial.hold(search="amber", method="searchSessions", arguments={"limit": limit})
+        trial.hold(method="searchEvents", arguments={"sessionId": name, "query": "amber", "limit": limit})
 
 
 @clause("backend.generated-filters")
 def test_generated_filters(backend: Backend, explorer: Explorer) -> None:
     @explorer.examples(4)
     def filters_only_narrow(data: st.DataObject) -> None:
-        sessions = given_common_word(backend, data)
+        sessions = given_common_word(trial := Trial(backend), data)
         name, times = sessions[0].name, [session.created_at or 0 for session in sessions]
         of_sessions = (
             some_of("cwd", [*strategies.FOLDERS])
@@ -71,12 +68,9 @@ def test_generated_filters(backend: Backend, explorer: Explorer) -> None:
         )
         for _ in range(3):
             filters = data.draw(st.lists(of_sessions, min_size=1, max_size=2))
-            expect(backend.find("amber", sessionFilters=filters), "the sessions").holds_exactly(
-                passing_sessions(backend, filters)
-            )
-            filters, records = data.draw(st.lists(of_events, min_size=1, max_size=2)), backend.world.log(name).records
-            narrowed = [seq for seq in backend.find_seqs(name, "amber") if event_passes(records[seq], filters)]
-            expect(backend.find_seqs(name, "amber", filters=filters), "the events").holds_exactly(narrowed)
+            trial.hold(search="amber", method="searchSessions", arguments={"sessionFilters": filters})
+            filters = data.draw(st.lists(of_events, min_size=1, max_size=2))
+            trial.hold(method="searchEvents", arguments={"sessionId": name, "query": "amber", "filters": filters})
 
 
 @clause("backend.generated-restart")
@@ -88,7 +82,7 @@ def test_generated_restarts(backend: Backend, explorer: Explorer) -> None:
             hits = [hit.model_dump(by_alias=True) for word in words for hit in backend.session_hits(word)]
             return sorted(published(hits), key=str)
 
-        given_common_word(backend, data)
+        given_common_word(Trial(backend), data)
         words = ["amber", data.draw(strategies.words)]
         before = answers()
         backend.restart()
@@ -96,18 +90,14 @@ def test_generated_restarts(backend: Backend, explorer: Explorer) -> None:
 
 
 class BackendHistory(History):
-    def __init__(self, backend: Backend, explorer: Explorer) -> None:
-        self.backend = backend
-        super().__init__(backend, explorer)
-
     def upheavals(self) -> list[Step]:
-        return [self.backend.restart, self.world.unmount if self.world.is_mounted else self.world.mount]
+        return [Step(restart="subject"), Step(mount=not self.world.is_mounted)]
 
     def verify(self) -> None:
         for word in self.words:
-            expect_true_search(self.backend, word)
+            self.trial.hold(search=word, method="searchSessions")
         for session in self.world.visible[:1]:
-            expect_true_event_search(self.backend, session.name, self.words[1])
+            self.trial.hold(method="searchEvents", arguments={"sessionId": session.name, "query": self.words[1]})
 
 
 @clause("backend.sequence")

@@ -1,14 +1,14 @@
 """A state machine over the life of sessions. Subclasses say what must be true after each step."""
 
-from collections.abc import Callable
-from functools import partial
-
 from hypothesis import strategies as st
 from hypothesis.stateful import RuleBasedStateMachine, rule
 
 from dsh_conformance.checks.support.exploring import Explorer
-from dsh_conformance.drivers.driver import Driver
-from dsh_fixtures.corpus import Said, Session, live, resumed, stored
+from dsh_conformance.checks.support.trial import Trial
+from dsh_conformance.drivers.backend import Backend
+from dsh_conformance.drivers.search_tool import SearchTool
+from dsh_conformance.subject.cases import CaseSession, Step
+from dsh_fixtures.corpus import live, stored
 
 COMMON_WORD = "amber"
 # Unlike each other, so that no fuzzy search takes one for another.
@@ -25,26 +25,29 @@ FRESH_WORDS = (
     "wharf",
     "yodel",
 )
-Step = Callable[[], None]
 
 
 class History(RuleBasedStateMachine):
     """Every session holds the common word. Each change brings a word of its own, so that none can go unnoticed."""
 
-    def __init__(self, driver: Driver, explorer: Explorer) -> None:
+    def __init__(self, driver: SearchTool | Backend, explorer: Explorer) -> None:
         super().__init__()
-        self._driver, self.world = driver, driver.world
+        self.trial, self.world = Trial(driver), driver.world
         self._explorer = explorer
         self._words = 0
         explorer.begin_attempt()
         with explorer.judging():
-            driver.given(live("first", says=COMMON_WORD), stored("second", says=COMMON_WORD))
+            self.trial.given(live("first", says=COMMON_WORD), stored("second", says=COMMON_WORD))
             self.verify()
 
     @property
     def words(self) -> list[str]:
         """Worth searching for now."""
         return [COMMON_WORD, FRESH_WORDS[self._words % len(FRESH_WORDS)]]
+
+    @property
+    def _next_word(self) -> str:
+        return FRESH_WORDS[(self._words + 1) % len(FRESH_WORDS)]
 
     def verify(self) -> None:
         raise NotImplementedError
@@ -58,8 +61,10 @@ class History(RuleBasedStateMachine):
     def step(self, kind: int, which: int) -> None:
         kinds = [steps for steps in self.possible_steps() if steps]
         steps = kinds[kind % len(kinds)]
+        step = steps[which % len(steps)]
+        self._words += bool(step.add or step.append)
         with self._explorer.judging():
-            steps[which % len(steps)]()
+            self.trial.take(step)
             self.verify()
 
     def possible_steps(self) -> list[list[Step]]:
@@ -67,19 +72,19 @@ class History(RuleBasedStateMachine):
         names = [session.name for session in world.visible]
         closed = [name for name in names if not world.sessions[name].live]
         closable = [name for name in names if name not in closed and world.is_mounted]
+        storing = [self.adding(), self.adding(live=True, stored=True)] if world.is_mounted else []
         return [
-            [partial(self.append, name) for name in names],
-            [partial(self.add, kind) for kind in ((live, stored, resumed) if world.is_mounted else (live,))],
-            [partial(world.close, name) for name in closable],
-            [partial(world.resume, name) for name in closed],
-            [partial(world.delete, name) for name in closed],
+            [self.appending(name) for name in names],
+            [self.adding(live=True), *storing],
+            [Step(close=name) for name in closable],
+            [Step(resume=name) for name in closed],
+            [Step(delete=name) for name in closed],
             self.upheavals(),
         ]
 
-    def append(self, name: str) -> None:
-        self._words += 1
-        self._driver.append(name, Said(self.words[1]))
+    def appending(self, name: str) -> Step:
+        return Step(append=name, says=[self._next_word])
 
-    def add(self, kind: Callable[..., Session]) -> None:
-        self._words += 1
-        self._driver.add(kind(f"s{self._words}", says=" ".join(self.words)))
+    def adding(self, live: bool = False, stored: bool | None = None) -> Step:
+        says = [f"{COMMON_WORD} {self._next_word}"]
+        return Step(add=CaseSession(name=f"s{self._words + 1}", says=says, live=live, stored=stored))

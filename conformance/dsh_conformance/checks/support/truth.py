@@ -77,8 +77,6 @@ def expect_true_hits(plugin: Driver, found: SearchResult, query: str, limit: int
 def expect_legal_hits(tool: SearchTool, word: str) -> None:
     """What every legal design finds for one word, and nothing that none may."""
     surface = tool.surface
-    if surface.is_parsed:
-        return expect_true_hits(tool, tool.search(word).answer.parsed(SearchResult), word)
     workspace = str(tool.rig.harness.home.workspace)
     in_scope = [each for each in tool.sessions if surface.scope != "workspace" or each.cwd == workspace]
     mentions = {each.name: oracle.mentions(each, word) for each in in_scope}
@@ -105,7 +103,6 @@ def expect_legal_hits(tool: SearchTool, word: str) -> None:
         return hits
 
     tool.eventually(attempt)
-    return None
 
 
 def expect_rendered(answer: Answer, parts: Mapping[str, str]) -> None:
