@@ -10,7 +10,7 @@ from support import check, only
 STACK_TRACE = """
 [[case]]
 name = "stack-trace"
-sessions = [{ name = "crash", says = "TypeError at parse (src/parse.js:12)" }, { name = "chat", says = "lunch", live = true }]
+sessions = [{ name = "crash", says = "TypeError at parse (src/parse.js:12)" }, { name = "chat", live = true }]
 search = "parse.js:12"
 finds = ["crash"]
 """

@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from hypothesis.internal.conjecture import providers
 
 from dsh_conformance.contract import oracle
-from dsh_conformance.contract.registry import clauses
+from dsh_conformance.contract.registry import ANY_CASE, clauses
 from dsh_conformance.run.selection import CHECKS, modules_for
 from dsh_fixtures import strategies
 from dsh_fixtures.corpus import stored
@@ -26,8 +26,8 @@ def proved_in(path):
 
 def test_each_clause_has_one_check_where_a_run_looks_for_it():
     proved = {path: proved_in(path) for path in CHECKS.rglob("[!_]*.py")}
-    assert sorted(clause for found in proved.values() for clause in found) == sorted(clauses())
-    for clause in clauses().values():
+    assert sorted(clause for found in proved.values() for clause in found) == sorted([*clauses(), ANY_CASE.id])
+    for clause in (*clauses().values(), ANY_CASE):
         assert any(clause.id in proved[path] for path in modules_for([clause])), clause.id
 
 

@@ -8,6 +8,7 @@ from dsh_conformance.contract.shapes import ListResult, ReadResult, SearchResult
 from dsh_conformance.drivers.search_tool import SearchTool
 from dsh_conformance.drivers.session_tools import Plugin
 from dsh_conformance.drivers.tools import Answer
+from dsh_conformance.drivers.waiting import poll
 from dsh_fixtures.corpus import live, stored
 from dsh_fixtures.named import many
 
@@ -50,6 +51,14 @@ def test_search_limit(tool: SearchTool) -> None:
         if surface.lowest_limit <= limit <= (surface.highest_limit or limit):
             found = tool.search("lemur", limit).ids
             expect(len(found), f"the sessions found of 7, for `{surface.limit_argument}: {limit}`").equals(limit)
+    if not surface.is_parsed and (highest := min(surface.highest_limit or 0, 24)) > len(corpus):
+        tool.given(*(corpus := many(highest + 1, "lemur", kinds[0])))
+        if tool.time_left:
+            poll(lambda: len(tool.search("lemur", highest).ids) == highest, tool.time_left)
+        found = tool.search("lemur", highest).ids
+        expect(len(found), f"the sessions found of {highest + 1}, for `{surface.limit_argument}: {highest}`").equals(
+            highest
+        )
     if surface.is_parsed:
         tool.given(*many(52, "nginx"))
         expect_range("limit", 50, lambda limit: tool.call(SEARCH, **surface.request("nginx", limit)), hits)

@@ -93,6 +93,14 @@ def test_a_bare_session_is_listed(plugin: Plugin) -> None:
     expect(plugin.list().ids, "the sessions listed").holds_exactly(["no-cwd", "no-title", "empty"])
 
 
+@clause("list.survives-unreadable")
+def test_a_list_survives_an_unreadable_session(plugin: Plugin) -> None:
+    names = ["old", "damaged", "new"]
+    plugin.given(*(stored(name, says="hello") for name in names))
+    plugin.world.corrupt("damaged")
+    expect(plugin.list().ids, "the sessions listed").lies_within(["old", "new"], names)
+
+
 @clause("list.listing-failure")
 def test_a_failed_listing_is_reported(plugin: Plugin) -> None:
     plugin.given(stored("past", says="hello"), live("open", says="hello"))

@@ -16,7 +16,7 @@ from dsh_conformance.drivers.search_tool import UNTITLED, SearchTool, names_of
 from dsh_conformance.drivers.session_tools import Plugin
 from dsh_conformance.drivers.tools import Answer
 from dsh_fixtures.corpus import CALLER, Planned, Replied, Said, UsedTool, fork, live, resumed, stored
-from dsh_fixtures.named import LONG_MESSAGE, LONG_SESSION, every_kind
+from dsh_fixtures.named import LONG_MESSAGE, LONG_SESSION, every_kind, many
 
 LONGEST = 4000
 ELLIPSES = ("", "…", "...")
@@ -116,12 +116,27 @@ def texts_shown(tool: SearchTool, answer: Answer) -> list[str]:
 def test_the_id_of_a_hit_opens_its_session(tool: SearchTool) -> None:
     tool.marks_sessions = True
     words = {"first": "badminton", "second": "croquet", "third": "lacrosse"}
-    tool.given(*(stored(name, Said(word), Replied(f"about {word}")) for name, word in words.items()))
+    corpus = [stored(name, Said(word), Replied(f"about {word}")) for name, word in words.items()]
+    tool.given(corpus[0], *many(17, "lunch", stored), *corpus[1:])
     for name in ("second", "first", "third"):
         hits = tool.expect_found(words[name], name)
         answer = tool.read(tool.printed_id(hits, name) or name)
         tool.expect_no_error(answer)
         expect(texts_shown(tool, answer), f"the sessions whose text a read of {name} shows").equals([name])
+    tool.go_on_with("third", Said("curling"))
+    tool.expect_found("curling", "third")
+    expect(tool.read("third").text, "a read after an append").includes("curling")
+
+
+@clause("read.concurrent")
+def test_concurrent_reads_get_their_own_sessions(tool: SearchTool) -> None:
+    reader = tool.surface.reader
+    assert reader
+    tool.marks_sessions = True
+    tool.given(*(corpus := many(6, "hello", stored)))
+    calls = [tool.start(reader.tool, **reader.request(session.name)) for session in corpus]
+    shown = [names_of(tool.signs_in(tool.finish(reader.tool, call).text)) for call in calls]
+    expect(shown, "the sessions that six reads at once show").equals([[session.name] for session in corpus])
 
 
 @clause("read.scope")
@@ -129,10 +144,13 @@ def test_a_read_keeps_to_the_scope(tool: SearchTool) -> None:
     tool.marks_sessions = True
     folders = {"here": tool.rig.harness.home.workspace} | tool.rig.harness.home.other_workspaces
     tool.given(*(stored(name, says="hello", cwd=str(folder)) for name, folder in folders.items()))
-    for name in folders:
-        is_open = tool.surface.scope == "all" or (name == "here" and tool.surface.scope == "workspace")
-        shown = texts_shown(tool, tool.read(name))
-        expect(shown, f"the sessions whose text a read of {name} shows").equals([name] if is_open else [])
+    for caller, names in (("here", folders), ("han", ("here", "han", "other-han"))):
+        if caller != "here":
+            tool.call_from(str(folders[caller]), f"the folder of {caller}")
+        for name in names:
+            is_open = tool.surface.scope == "all" or name == caller
+            shown = texts_shown(tool, tool.read(name))
+            expect(shown, f"the sessions whose text a read of {name} shows").equals([name] if is_open else [])
 
 
 @clause("read.unknown-id")

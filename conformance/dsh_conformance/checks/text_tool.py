@@ -1,4 +1,5 @@
 import re
+from collections.abc import Callable
 from functools import partial
 
 from dsh_conformance.checks import clause
@@ -86,7 +87,9 @@ def test_no_match_is_said(plugin: Plugin) -> None:
 @clause("text-tool.failure")
 def test_a_failure_is_said(plugin: Plugin) -> None:
     plugin.given(stored("past", says="nginx"))
-    for inject in (partial(plugin.faults.fail_index, "SESSION_QUERY_INDEX_FAILED"), plugin.faults.fail_listing):
+    fail_index = partial(plugin.faults.fail_index, "SESSION_QUERY_INDEX_FAILED")
+    faults: list[Callable[[], None]] = [fail_index, plugin.faults.fail_listing]
+    for inject in faults if plugin.has_index else faults[1:]:
         inject()
         lines = lines_for(plugin, "nginx")
         # The registry puts "Error: " before the message of a thrown error.

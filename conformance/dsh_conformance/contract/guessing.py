@@ -16,6 +16,9 @@ SEARCHING = re.compile(
 # Compared without case and separators, and in this order.
 QUERY_NAMES = ("query", "q", "keyword", "keywords", "search", "term", "terms", "text", "pattern", "phrase", "words")
 LIMIT_NAME = re.compile(r"limit|(max|top|num)(results|hits|matches|sessions|items|k|n)?|k|n|count|(page)?size")
+RANGE = re.compile(
+    r"(?:\b1 ?(?:-|–|~|\.\.|to) ?|(?:, |[(（;；，])(?:max(?:imum)?|at most|up to|上限|最多|最大):? ?)(\d+)\b", re.I
+)
 ID_NAMES = ("sessionid", "id", "session")
 
 
@@ -48,6 +51,16 @@ def candidates(tools: Iterable[Tool]) -> list[Tool]:
     return sorted(speaking, key=lambda tool: not SEARCHING.search(tool.name))
 
 
+def bounds_of(schema: Json) -> tuple[int | None, int | None]:
+    """`defineTool` has no way to declare them, so most tools give them in words."""
+    told = RANGE.search(str(schema.get("description", "")))
+    lowest, highest = schema.get("minimum"), schema.get("maximum", told and int(told[1]))
+    return (
+        lowest if isinstance(lowest, int) and lowest > 0 else None,
+        highest if isinstance(highest, int) and highest > 0 else None,
+    )
+
+
 def surface_of(tool: Tool, declared: AnyTool, reader: Reader | None) -> Surface:
     """What the config says, and for the rest what the schema suggests."""
     query = declared.query_argument or likeliest(tool, QUERY_NAMES, declared.arguments, "string", "array") or "query"
@@ -55,15 +68,15 @@ def surface_of(tool: Tool, declared: AnyTool, reader: Reader | None) -> Surface:
     limit = declared.limit_argument
     if limit is None:
         limit = min(filter(lambda name: LIMIT_NAME.fullmatch(bare(name)), numbers), key="limit".__ne__, default=None)
-    lowest, highest = map(tool.arguments.get(limit or "", {}).get, ("minimum", "maximum"))
+    lowest, highest = bounds_of(tool.arguments.get(limit or "", {}))
     query_schema = tool.arguments.get(query, {})
     return Surface(
         tool.name,
         query_argument=query,
         query_is_list=has_type(query_schema, "array") and not has_type(query_schema, "string"),
         limit_argument=limit or None,
-        lowest_limit=lowest if isinstance(lowest, int) and lowest > 0 else 1,
-        highest_limit=highest if isinstance(highest, int) and highest > 0 else None,
+        lowest_limit=lowest or 1,
+        highest_limit=highest,
         arguments=dict(declared.arguments),
         scope=declared.scope or "all",
         matching=declared.matching,

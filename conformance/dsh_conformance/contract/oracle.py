@@ -73,7 +73,10 @@ def matching(sessions: Iterable[Session], query: str, matches: Matcher) -> list[
 def mentions(session: Session, word: str) -> int:
     """At most how many events a tool may match the word in, if it searches titles and reasoning too."""
     bare = " ".join(words_of(word))
-    texts = [(" ".join(words_of(" ".join(astuple(entry)))), entry) for entry in session.entries]
+    texts = [
+        (" ".join(words_of(" ".join(part for part in astuple(entry) if isinstance(part, str)))), entry)
+        for entry in session.entries
+    ]
     return sum(3 if isinstance(entry, UsedTool) else 1 for text, entry in texts if bare in text)
 
 

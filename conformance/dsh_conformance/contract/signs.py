@@ -44,10 +44,12 @@ def marked(entry: Entry, word: str) -> Entry:
     match entry:
         case Said() | Replied():
             return replace(entry, text=around(entry.text), then=entry.then and around(entry.then))
-        case UsedTool(_, arguments, result):
+        case UsedTool(_, arguments, result, _):
             return replace(entry, arguments=arguments.replace(HERE, word), result=around(result))
-        case Planned(text) | Failed(text):
-            return type(entry)(around(text))
+        case Planned(todo, then):
+            return Planned(around(todo), then and around(then))
+        case Failed(message):
+            return Failed(around(message))
     return entry
 
 

@@ -108,6 +108,10 @@ class SearchTool(Tools):
         super().restart_service(**changes)
         self._allow(0 if self.surface.is_parsed else self.rig.patience)
 
+    def call_from(self, folder: str, described: str) -> None:
+        self.rig.transcript.note(f"call from a session in {described}")
+        self.world.seat(live(CALLER, says="Go on.", cwd=folder))
+
     def request(self, query: str, limit: int | None = None) -> Json:
         return self.surface.request(query, limit or self.surface.usual_limit)
 
@@ -139,7 +143,21 @@ class SearchTool(Tools):
         return [sign for sign in found if sign.name != CALLER]
 
     def expect_found(self, query: str, *names: str, maybe: Collection[str] = (), by: str = "") -> Hits:
-        return self.eventually(lambda: self.expect_hits(self.search(query), names, maybe, by or f"for {show(query)}"))
+        by = by or f"for {show(query)}"
+        return self.eventually(lambda: self.expect_hits(self._true_hits(query, names), names, maybe, by))
+
+    def _true_hits(self, query: str, wanted: Collection[str]) -> Hits:
+        """An id with no text beside it may stand in a note on what could not be read. Then a miss shows it too."""
+        hits = self.search(query)
+        with_text = {sign.name for sign in hits.signs if sign.kind != "id"}
+        bare = [name for name in hits.ids if name in wanted and name not in with_text]
+        if not (bare and self.marks_sessions) or self.surface.is_parsed or self.surface.matching == "ranked":
+            return hits
+        noted = set(bare) & set(names_of(self.signs_in(self.ask("durian").text)))
+        if not noted:
+            return hits
+        again = self.search(query)  # It is the call to show.
+        return replace(again, ids=[name for name in again.ids if name not in noted])
 
     def expect_hits(self, hits: Hits, names: Sequence[str], maybe: Collection[str] = (), by: str = "") -> Hits:
         """These sessions, and no others but `maybe`. A ranked search may go on after them."""

@@ -1,7 +1,7 @@
 """What a check has done since it declared its corpus: the evidence for a failure."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass, field
+from dataclasses import asdict, dataclass, field
 
 from dsh_conformance.contract.expect import show
 from dsh_conformance.harness.dialect import DISABLED
@@ -56,10 +56,12 @@ def describe_session(session: Session) -> str:
 
 def describe_entries(entries: Sequence[Entry]) -> str:
     told = [entry for entry in entries if not isinstance(entry, Instructed | Marker | Foreign)]
-    lines = [
-        f"{type(entry).__name__.lower()} {' '.join(show(part) for part in astuple(entry) if part)}" for entry in told
-    ]
-    return "; ".join(abridged(lines, SHOWN_ENTRIES)) or "no messages"
+    return "; ".join(abridged([*map(describe_entry, told)], SHOWN_ENTRIES)) or "no messages"
+
+
+def describe_entry(entry: Entry) -> str:
+    parts = (f"({name})" if value is True else show(value) for name, value in asdict(entry).items() if value)
+    return " ".join([type(entry).__name__.lower(), *parts])
 
 
 def abridged(lines: list[str], most: int) -> list[str]:

@@ -71,6 +71,7 @@ class Home:
     @property
     def other_workspaces(self) -> dict[str, Path]:
         names = {"sibling": "project-old", "shorter": "proj", "namesake": "fork/project", "unrelated": "garden"}
+        names |= {"parent": "", "han": "项目", "other-han": "文档"}
         return {role: self.workspace.parent / name for role, name in names.items()}
 
     @property
@@ -101,7 +102,7 @@ def small_profile(store: Path, row_ids: tuple[str, ...] = SEARCH_ROWS) -> list[J
 
 def write_profile(setup: Setup, home: Home, probe_config: Json, ports: Mapping[str, int]) -> None:
     for workspace in (home.workspace, *home.other_workspaces.values()):
-        workspace.mkdir(parents=True)
+        workspace.mkdir(parents=True, exist_ok=True)
     if setup.store:  # A subject may look for the files where a stock install has them.
         home.store.parent.mkdir(parents=True)
         with contextlib.suppress(OSError):  # Windows lets only administrators make links.

@@ -14,9 +14,7 @@ EXIT_CODES: dict[Verdict, int] = {"pass": 0, "fail": 1, "error": 3}
 
 
 class Part(BaseModel):
-    model_config = ConfigDict(
-        defer_build=True, use_attribute_docstrings=True, json_schema_serialization_defaults_required=True
-    )
+    model_config = ConfigDict(defer_build=True, use_attribute_docstrings=True)
 
 
 class Breach(Part):

@@ -23,7 +23,7 @@ ENTRY_KINDS: dict[str, Any] = {
 }
 
 
-def entry_of(table: dict[str, str]) -> Entry:
+def entry_of(table: dict[str, str | bool]) -> Entry:
     if len(keys := [key for key in table if key in ENTRY_KINDS]) != 1:
         raise ValueError(f"an entry has exactly one of the keys {', '.join(ENTRY_KINDS)}")
     kind, details = ENTRY_KINDS[keys[0]], {key: value for key, value in table.items() if key not in keys}
@@ -33,10 +33,14 @@ def entry_of(table: dict[str, str]) -> Entry:
         told = [field.name + " (optional)" * (field.name not in required) for field in others]
         raise ValueError(f"beside {keys[0]}, an entry has {', '.join(told) or 'no key'}")
     entry: Entry = kind(table[keys[0]], **details)
+    for field in fields(kind):
+        if not isinstance(getattr(entry, field.name), field.type):  # type: ignore[arg-type]
+            key = field.name if field in others else keys[0]
+            raise ValueError(f"{key} must be {'true or false' if field.type is bool else 'a string'}")
     return entry
 
 
-def checked_entry(table: dict[str, str]) -> dict[str, str]:
+def checked_entry(table: dict[str, str | bool]) -> dict[str, str | bool]:
     entry_of(table)
     return table
 
@@ -59,7 +63,7 @@ Arguments = dict[str, JsonValue] | list[JsonValue]
 class Happenings(TomlTable):
     says: Texts = []
     """User messages, which come before `entries`."""
-    entries: list[Annotated[dict[str, str], AfterValidator(checked_entry)]] = []
+    entries: list[Annotated[dict[str, str | bool], AfterValidator(checked_entry)]] = []
     """Such as `{ replied = "done" }` or `{ used_tool = "bash", arguments = "{}", result = "ok" }`."""
 
     @property

@@ -7,7 +7,8 @@ from dsh_conformance.checks.support.planting import names, spread
 from dsh_conformance.contract import signs
 from dsh_conformance.contract.expect import expect, show
 from dsh_conformance.contract.shapes import SearchResult
-from dsh_conformance.drivers.search_tool import SearchTool
+from dsh_conformance.drivers.search_tool import SearchTool, names_of
+from dsh_conformance.drivers.waiting import poll
 from dsh_fixtures.corpus import Replied, Said, live, stored
 
 # The stock profile cuts the middle out of a longer result.
@@ -81,6 +82,26 @@ def test_concurrent_calls_get_their_own_answers(tool: SearchTool) -> None:
                 expect(found.query, "its `query`").equals(word)
                 expect(found.sessions[0].snippet.lower(), "its snippet").includes(word)
                 expect(found.scanned or 0, "its `scanned`").is_between(0, len(words) + 1)
+    if tool.surface.scope == "workspace":
+        expect_callers_apart(tool)
+
+
+def expect_callers_apart(tool: SearchTool) -> None:
+    folder, name = str(tool.rig.harness.home.other_workspaces["unrelated"]), tool.surface.tool
+    tool.given(stored("here", says="gannet"), stored("there", says="gannet", cwd=folder))
+    tool.faults.hold_listing()
+    first = tool.start(name, **tool.request("gannet"))
+    if not tool.faults.await_held(first):
+        return
+    waiting = len(tool.faults.held())
+    tool.call_from(folder, "another folder, while the first call waits")
+    second = tool.start(name, **tool.request("gannet"))
+    poll(lambda: len(tool.faults.held()) > waiting, 0.2)  # A tool may take its calls one at a time.
+    tool.faults.clear()
+    # The first caller has left by now, so its call may fail, or show nothing.
+    for call, other in ((first, "there"), (second, "here")):
+        shown = names_of(tool.signs_in(tool.finish(name, call).text))
+        expect(shown, "the sessions shown to one of two callers at once").lacks(other)
 
 
 @clause("search.snippet-bounded")

@@ -1,15 +1,12 @@
 """What a search finds after the store has changed, or is damaged."""
 
-import contextlib
-from collections.abc import Iterator
-
 from dsh_conformance.checks import clause
-from dsh_conformance.checks.support.planting import expect_none_of
+from dsh_conformance.checks.support.planting import expect_none_of, unless_the_service_fails
 from dsh_conformance.contract import signs
-from dsh_conformance.contract.expect import NotApplicable, Violation, expect, reporting_to
+from dsh_conformance.contract.expect import expect
 from dsh_conformance.drivers.search_tool import SearchTool
-from dsh_conformance.harness.dialect import DISABLED, SEARCHES
-from dsh_fixtures.corpus import Said, live, resumed, stored
+from dsh_conformance.harness.dialect import SEARCHES
+from dsh_fixtures.corpus import Replied, Said, live, resumed, stored
 
 
 @clause("search.fresh")
@@ -28,7 +25,10 @@ def test_changes_are_seen_at_once(tool: SearchTool) -> None:
         tool.expect_found(word)  # So that a tool which keeps its answers has one to keep.
         change(name, Said(word))
         tool.expect_found(word, name)
-    tool.expect_found("pelican", "past")
+    several = ("papaya", "quince", "tamarillo")
+    tool.go_on_with("past", Said(several[0]), Replied(several[1]), Said(several[2]))
+    for word in ("pelican", *several[:2]):
+        tool.expect_found(word, "past")
     if is_wide:
         tool.plant(stored("newer", says="pelican"), *[live("newest", says="pelican")] * tool.surface.finds_live)
         tool.expect_found("pelican", "past", "newer", *["newest"] * tool.surface.finds_live)
@@ -58,17 +58,6 @@ def test_a_new_process_finds_the_same(tool: SearchTool) -> None:
     tool.expect_found("gecko", "new")
 
 
-@contextlib.contextmanager
-def unless_the_stock_index_sinks(tool: SearchTool) -> Iterator[None]:
-    try:
-        with reporting_to(None):
-            yield
-    except Violation:
-        if any(call.method in SEARCHES and call.failure not in (None, DISABLED) for call in tool.last_calls):
-            raise NotApplicable("an unreadable log fails every search of the index, on which the tool relies") from None
-        raise
-
-
 @clause("search.survives-unreadable")
 def test_a_search_survives_an_unreadable_session(tool: SearchTool) -> None:
     for damaged, is_torn in (("middle", False), ("newest", True), ("oldest", True)):
@@ -76,8 +65,21 @@ def test_a_search_survives_an_unreadable_session(tool: SearchTool) -> None:
         tool.given(*(stored(name, says="lunch" if name == damaged else "beetle") for name in names))
         tool.world.corrupt(damaged, is_torn)
         tool.catch_up()
-        with unless_the_stock_index_sinks(tool):
+        with unless_the_service_fails(
+            tool, SEARCHES, "an unreadable log fails every search of the index, on which the tool relies"
+        ):
             tool.expect_found("beetle", *(name for name in names if name != damaged), maybe=[damaged])
+
+
+@clause("search.recovers")
+def test_a_failure_of_the_store_is_not_remembered(tool: SearchTool) -> None:
+    for inject in (tool.faults.fail_log_reads, tool.faults.fail_listing):
+        tool.given(stored("past", says="phoenix"))
+        inject()
+        tool.ask("phoenix")
+        tool.faults.clear()
+        tool.catch_up()
+        tool.expect_found("phoenix", "past", by="once the store works again")
 
 
 @clause("search.names-unreadable")

@@ -33,9 +33,10 @@ def expect_exact_substrings(tool: SearchTool, *queries: str) -> None:
 
 @clause("search.scripts")
 def test_words_of_each_alphabet_are_found(tool: SearchTool) -> None:
-    wanted = past_and_open(tool, *map(Said, SCRIPTS))
+    words = [*SCRIPTS, "ipv6", "8080"]
+    wanted = past_and_open(tool, *map(Said, words))
     tool.given(stored("other", says="lunch"), *wanted)
-    for word in SCRIPTS:
+    for word in words:
         tool.expect_found(word, *names(wanted))
 
 
@@ -54,6 +55,8 @@ def test_case_does_not_count(tool: SearchTool) -> None:
 @clause("search.word-edges")
 def test_a_word_is_found_beside_punctuation(tool: SearchTool) -> None:
     texts = {"gannet": "(gannet),", "osprey": 'say "osprey".', "plover": "one\nplover\ttwo", "curlew": "curlew?"}
+    texts |= {"petrel": "src/petrel/index", "puffin": "key=puffin", "dunlin": "one,dunlin,two"}
+    texts |= {"avocet": f"avocet {HERE} first", "godwit": f"last {HERE} godwit"}
     tool.given(stored("other", says="lunch"), stored("past", says=texts.values()))
     for word in texts:
         tool.expect_found(word, "past")
@@ -64,12 +67,14 @@ def test_the_user_and_the_assistant_are_searched(tool: SearchTool) -> None:
     tool.given(
         stored("asked", Said("ferret"), Replied("yes"), Said("also", then="gerbil"), Replied("no")),
         stored("answered", Said("well"), Replied("hamster", reasoning="hmm"), Said("so"), Replied("and", then="vole")),
+        stored("shown", Said("lemming", image=True)),
     )
     for word, name, place in (
         ("ferret", "asked", "a user message"),
         ("hamster", "answered", "an assistant message"),
         ("gerbil", "asked", "the second text block of a user message"),
         ("vole", "answered", "the second text block of an assistant message"),
+        ("lemming", "shown", "the text beside a picture"),
     ):
         tool.expect_found(word, name, by=f"by {place}")
 
@@ -154,6 +159,11 @@ def test_a_phrase_is_found(tool: SearchTool) -> None:
     # With no true hit at all, a subject may be tempted to loosen the query.
     for query in ("certificate rotate nginx the", "nginx rotate", "tyres absent"):
         tool.expect_found(query)
+    # A query may be refused for its length, but not cut.
+    head = " ".join(f"w{number}" for number in range(100))
+    tool.given(stored("whole", says=f"{head} gannet"), stored("near", says=f"{head} osprey"))
+    if not (answer := tool.ask(f"{head} gannet")).error:
+        tool.expect_hits(tool.hits_in(answer), ["whole"], by="for a phrase of 101 words")
     # Near misses that an index ranks higher must fill the limit themselves, or give way.
     tool.given(live("literal", says=named.buried("blue whale", 100)), *named.many(7, "blue-whale blue-whale"))
     ids = tool.search("blue whale", limit=2).ids

@@ -1,10 +1,11 @@
 """Which sessions, and which parts of them, a search gets to."""
 
 from dsh_conformance.checks import clause
-from dsh_conformance.checks.support.planting import expect_none_of, spread
+from dsh_conformance.checks.support.planting import expect_none_of, spread, straddling, unless_the_service_fails
 from dsh_conformance.drivers.search_tool import SearchTool
+from dsh_conformance.harness.dialect import SESSION_READS
 from dsh_fixtures import named
-from dsh_fixtures.corpus import CALLER, Entry, Replied, Said, fork, live, resumed, stored
+from dsh_fixtures.corpus import CALLER, Compacted, Entry, Replied, Said, fork, live, resumed, stored
 from dsh_fixtures.named import LARGE_STORE, LONG_MESSAGE, LONG_SESSION
 
 
@@ -18,6 +19,11 @@ def test_all_of_a_long_message_is_searched(tool: SearchTool) -> None:
     for name, planted in words.items():
         for word, place in zip(planted, ("start", "middle", "end"), strict=True):
             tool.expect_found(word, name, by=f"by a word at the {place} of a message of {LONG_MESSAGE:,} characters")
+    # Chunks of every usual size end at one of these.
+    seams = {"bittern": 12_000, "wagtail": 16_384}
+    tool.given(stored("chunked", Said(straddling(seams, tool.marks_sessions))))
+    for word, offset in seams.items():
+        tool.expect_found(word, "chunked", by=f"by a word that lies across character {offset:,}")
 
 
 @clause("search.long-session")
@@ -26,6 +32,10 @@ def test_all_of_a_long_session_is_searched(tool: SearchTool) -> None:
     tool.given(stored("long", Said("acorn"), *filler, Said("chestnut"), *filler, Said("walnut")))
     for word, place in (("acorn", "first"), ("chestnut", "middle"), ("walnut", "last")):
         tool.expect_found(word, "long", by=f"by a word in the {place} of {LONG_SESSION:,} messages")
+    tool.given(
+        stored("compacted", Said("hazelnut"), Replied("quite so"), Compacted("The work so far."), Said("Go on."))
+    )
+    tool.expect_found("hazelnut", "compacted", by="by a word from before a compaction")
 
 
 @clause("search.reach")
@@ -58,6 +68,14 @@ def test_each_session_is_found_once(tool: SearchTool) -> None:
     tool.expect_found("nginx", *(session.name for session in corpus))
 
 
+@clause("search.forks")
+def test_a_fork_is_found_by_its_own_words(tool: SearchTool) -> None:
+    past = stored("past", says="lunch")
+    tool.given(past, fork("forked", past, Said("samphire")))
+    with unless_the_service_fails(tool, SESSION_READS, "this harness cannot read a fork in the way that the tool asks"):
+        tool.expect_found("samphire", "forked")
+
+
 @clause("search.scope")
 def test_the_scope_is_kept(tool: SearchTool) -> None:
     {"all": expect_other_folders, "workspace": expect_one_folder, "session": expect_one_session}[tool.surface.scope](
@@ -67,8 +85,8 @@ def test_the_scope_is_kept(tool: SearchTool) -> None:
 
 def expect_other_folders(tool: SearchTool) -> None:
     folders = tool.rig.harness.home.other_workspaces
-    words = dict(zip(folders, ("lantern", "compass", "telescope", "hammock"), strict=True))
-    tool.given(*(stored(name, says=words[name], cwd=str(path)) for name, path in folders.items()))
+    words = {"sibling": "lantern", "shorter": "compass", "namesake": "telescope", "han": "hammock"}
+    tool.given(*(stored(name, says=word, cwd=str(folders[name])) for name, word in words.items()))
     for name, word in words.items():
         tool.expect_found(word, name, by="in another folder")
     tool.add(stored("here", says="lantern"))  # A tool may look further only after a miss.
@@ -85,10 +103,10 @@ def expect_one_folder(tool: SearchTool) -> None:
     for word in ("lantern", "compass"):  # A tool may look further only after a miss.
         expect_none_of(tool, word, *(session.name for session in outside))
     tool.expect_found("hammock", "here", by="when better matches lie in other folders")
-    tool.rig.transcript.note("call from a session in the folder of sibling")
-    tool.world.seat(live(CALLER, says="Go on.", cwd=folders["sibling"]))
-    tool.expect_found("lantern", "sibling")
-    expect_none_of(tool, "lantern", "here")
+    for name, other in (("sibling", "here"), ("han", "other-han")):
+        tool.call_from(folders[name], f"the folder of {name}")
+        tool.expect_found("lantern", name)
+        expect_none_of(tool, "lantern", other)
 
 
 def expect_one_session(tool: SearchTool) -> None:

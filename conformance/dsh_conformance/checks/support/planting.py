@@ -1,8 +1,12 @@
 """Corpora that suit whichever tool they are planted for."""
 
-from dsh_conformance.contract.expect import Violation, expect, show
-from dsh_conformance.contract.signs import HERE
+import contextlib
+from collections.abc import Collection, Iterator, Mapping
+
+from dsh_conformance.contract.expect import NotApplicable, Violation, expect, reporting_to, show
+from dsh_conformance.contract.signs import HERE, SYLLABLES
 from dsh_conformance.drivers.search_tool import Hits, SearchTool, names_of
+from dsh_conformance.harness.dialect import DISABLED
 from dsh_conformance.harness.harness import ProbeFailed
 from dsh_fixtures.corpus import CALLER, Entry, Session, live, stored
 
@@ -22,6 +26,27 @@ def spread(*words: str, length: int) -> str:
     """A long text that has the first word at its start, the last at its end, and the others in between."""
     gap = FILLER * (length // len(FILLER) // max(len(words) - 1, 1) + 1)
     return gap.join(f"{HERE} {word} {HERE} " for word in words).strip() + (f" {gap}" if len(words) == 1 else "")
+
+
+def straddling(offsets: Mapping[str, int], is_marked: bool) -> str:
+    """A long text in which each word lies across its offset, once the marks are in."""
+    mark, text = "?" * (2 * SYLLABLES if is_marked else 0), ""
+    for word, offset in offsets.items():
+        room = offset - len(word) // 2 - len(text.replace(HERE, mark)) - len(f" {mark} ")
+        text += f"{(FILLER * (room // len(FILLER) + 1))[:room]} {HERE} {word} {HERE} "
+    return text.strip()
+
+
+@contextlib.contextmanager
+def unless_the_service_fails(tool: SearchTool, methods: Collection[str], reason: str) -> Iterator[None]:
+    """A fault of a stock service is never the subject's."""
+    try:
+        with reporting_to(None):
+            yield
+    except Violation:
+        if any(call.method in methods and call.failure not in (None, DISABLED) for call in tool.last_calls):
+            raise NotApplicable(reason) from None
+        raise
 
 
 def expect_none_of(tool: SearchTool, query: str, *forbidden: str) -> None:
