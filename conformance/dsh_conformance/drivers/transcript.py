@@ -1,12 +1,13 @@
 """What a check has done since it declared its corpus: the evidence for a failure."""
 
 from collections.abc import Sequence
-from dataclasses import astuple, dataclass, field
+from dataclasses import asdict, dataclass, field
 
 from dsh_conformance.contract.expect import show
 from dsh_conformance.harness.dialect import DISABLED
 from dsh_conformance.harness.replies import CallReply
 from dsh_fixtures.corpus import Entry, Foreign, Instructed, Marker, Session
+from dsh_fixtures.values import Json
 
 SHOWN_SESSIONS = 10
 SHOWN_ENTRIES = 8
@@ -23,6 +24,7 @@ class Transcript:
     log: Sequence[str] = ()  # What was logged during the last call.
     was_provoked: bool = False  # The error follows from a fault of the gate's making, or from an index that is off.
     has_fault: bool = False
+    case: Json | None = None  # What a generated check is doing, as the keys of a case.
 
     def note(self, step: str) -> None:
         if [step] != self.steps[-1:]:  # A call that is made until a change shows is one step.
@@ -54,10 +56,12 @@ def describe_session(session: Session) -> str:
 
 def describe_entries(entries: Sequence[Entry]) -> str:
     told = [entry for entry in entries if not isinstance(entry, Instructed | Marker | Foreign)]
-    lines = [
-        f"{type(entry).__name__.lower()} {' '.join(show(part) for part in astuple(entry) if part)}" for entry in told
-    ]
-    return "; ".join(abridged(lines, SHOWN_ENTRIES)) or "no messages"
+    return "; ".join(abridged([*map(describe_entry, told)], SHOWN_ENTRIES)) or "no messages"
+
+
+def describe_entry(entry: Entry) -> str:
+    parts = (f"({name})" if value is True else show(value) for name, value in asdict(entry).items() if value)
+    return " ".join([type(entry).__name__.lower(), *parts])
 
 
 def abridged(lines: list[str], most: int) -> list[str]:

@@ -14,9 +14,7 @@ EXIT_CODES: dict[Verdict, int] = {"pass": 0, "fail": 1, "error": 3}
 
 
 class Part(BaseModel):
-    model_config = ConfigDict(
-        defer_build=True, use_attribute_docstrings=True, json_schema_serialization_defaults_required=True
-    )
+    model_config = ConfigDict(defer_build=True, use_attribute_docstrings=True)
 
 
 class Breach(Part):
@@ -65,6 +63,8 @@ class Result(Part):
     """The clause whose failure kept this one from being checked."""
     replay: str | None = None
     """A shell command that repeats the check."""
+    case: list[str] = []
+    """For a generated failure: the lines of a `[[case]]` that repeats it."""
     reason: str | None = None
     """Why a known failure is in the baseline."""
 
