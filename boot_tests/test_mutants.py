@@ -7,7 +7,7 @@ from dataclasses import replace
 
 import pytest
 
-from dsh_conformance.contract.registry import clauses
+from dsh_conformance.contract.registry import clause_of
 from mutation.sites import sites, sites_in
 from mutation.trials import Trials
 from subjects.variants import mutants
@@ -83,7 +83,7 @@ def family_of(path):
 
 def serves(mutant, family):
     """The wiring checks of all families share a module."""
-    clause = clauses()[mutant.clause]
+    clause = clause_of(mutant.clause)
     return family_of(clause.area) == family or (family == "tools" and clause.wiring and not needs_engine(mutant))
 
 

@@ -73,9 +73,10 @@ def check(arguments: list[str], items: Items) -> Record:
         kind(**{field.name: getattr(options, field.name) for field in fields(kind)}) for kind in (Mounting, Extent)
     )
     config, worker = config_for(options.subject, options.config), WorkerInProcess(items)
+    selected = select(options.only, [case.name for case in config.case])
     with scratch_folder() as scratch:
         try:
-            run = Run(mounting, extent, config, select(options.only), scratch, Cleaner([], scratch))
+            run = Run(mounting, extent, config, selected, scratch, Cleaner([], scratch))
             return run.execute([worker], lambda *_: None, lambda _: None)
         finally:
             worker.kill()

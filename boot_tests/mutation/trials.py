@@ -11,10 +11,10 @@ from tempfile import mkdtemp
 
 from filelock import FileLock
 
-from dsh_conformance.contract.registry import clauses
+from dsh_conformance.contract.registry import clause_of
 from dsh_conformance.report.record import Record
 from dsh_conformance.run.pool import LAUNCH, SHUT_OUT
-from dsh_conformance.run.selection import modules_for
+from dsh_conformance.run.selection import foresee, modules_for
 from mutation.sites import PACKAGE, Site
 from subjects.variants import Mutant
 
@@ -34,7 +34,7 @@ class Trial:
 
 
 def arguments_for(mutant: Mutant) -> list[str]:
-    modes = mutant.open_at or clauses()[mutant.clause].open_at[:1] or ["never"]
+    modes = mutant.open_at or clause_of(mutant.clause).open_at[:1] or ["never"]
     only = [f"--only={clause}" for clause in (mutant.clause, mutant.spares) if clause]
     extent = [*only, *(f"--open-at={mode}" for mode in modes)]
     return [*extent, "--strict", "--timeout", "6", *([] if mutant.pack else ["--no-pack"])]
@@ -84,7 +84,7 @@ class Trials:
         own = {"PYTHONPATH": os.pathsep.join(paths), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
         pytest = [sys.executable, "-P", "-c", LAUNCH, "-c", PACKAGE / "run" / "pytest.ini", "--rootdir", PACKAGE]
         return subprocess.Popen(
-            [*self._enter, *pytest, "-p", "mutation.traced_gate", *modules_for(clauses().values())],
+            [*self._enter, *pytest, "-p", "mutation.traced_gate", *modules_for(foresee([]))],
             cwd=mkdtemp(dir=self._folder),
             env=inherited | own | self._env,
             stdin=subprocess.PIPE,
