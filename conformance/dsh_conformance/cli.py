@@ -48,6 +48,7 @@ def add_check(parser: argparse.ArgumentParser) -> None:
     add("--only", action="append", default=[], metavar="GLOB", help="clause ids, such as 'engine.*'; repeatable")
     add("--strict", action="store_true", help="should-clauses fail too")
     add("--thorough", action="store_true", help="generate 20 times as many examples")
+    add("--watch", action="store_true", help="check again at each save, what failed first")
     add("--seed", type=int, default=0, metavar="N", help="for the generated examples (default: 0)")
     add = parser.add_argument_group("how to run the subject").add_argument
     add_subject_options(add)
@@ -110,6 +111,28 @@ def add_init(parser: argparse.ArgumentParser) -> None:
     parser.add_argument("--no-pack", action="store_true", help="take the folder as it is; npm is not needed")
 
 
+def add_try(parser: argparse.ArgumentParser) -> None:
+    parser.usage = "%(prog)s [options] [SUBJECT] [TOOL [JSON]]"
+    add = parser.add_argument
+    add(
+        "words",
+        nargs="*",
+        metavar="SUBJECT TOOL JSON",
+        help="a subject as for check; a tool, or a backend's method; its arguments",
+    )
+    add("--case", metavar="NAME", help="take the sessions of this [[case]] in place of the samples")
+    add("--open-at", choices=MODES, metavar="MODE", help=f"{', '.join(MODES)} (default: as your users have it)")
+    add("--dsh", metavar="VERSION|PATH", help="a harness version or executable")
+    add(
+        "--timeout",
+        type=positive(float),
+        default=DEFAULT_TIMEOUT,
+        metavar="SECONDS",
+        help="for activation, or the call (default: 30)",
+    )
+    add_subject_options(add)
+
+
 def add_bench(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("subject", nargs="?", metavar="SUBJECT", help=f"{SUBJECT_HELP} (default: the reference plugin)")
@@ -151,6 +174,7 @@ def build_parser() -> argparse.ArgumentParser:
     commands = parser.add_subparsers(dest="command", required=True)
     for name, summary, add_arguments in (
         ("check", "run the gate", add_check),
+        ("try", "call a tool on sample sessions, and see what the model sees", add_try),
         ("clauses", "show the contract", add_clauses),
         ("init", "write a config and a CI workflow for a subject", add_init),
         ("bench", "measure a subject on stores of growing size", add_bench),
@@ -183,8 +207,9 @@ def main(argv: Sequence[str] | None = None) -> int:
         if signal.getsignal(number) != signal.SIG_IGN:  # As under nohup.
             signal.signal(number, interrupt)
     failure: GateError
+    module = "trying" if options.command == "try" else options.command
     try:
-        return int(importlib.import_module(f"dsh_conformance.commands.{options.command}").run(options))
+        return int(importlib.import_module(f"dsh_conformance.commands.{module}").run(options))
     except GateError as error:
         failure = error
     except KeyboardInterrupt:

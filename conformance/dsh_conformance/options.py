@@ -37,6 +37,10 @@ class Extent:
     thorough: bool
     seed: int
 
+    @property
+    def has_whole_startup(self) -> bool:
+        return self.thorough or bool(self.open_at)
+
 
 def command_line(mounting: Mounting, extent: Extent) -> str:
     values = [

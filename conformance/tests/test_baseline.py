@@ -3,6 +3,7 @@ from records import record, result
 
 from dsh_conformance.contract.registry import clauses
 from dsh_conformance.errors import UsageError
+from dsh_conformance.modes import MODES
 from dsh_conformance.report import baseline
 from dsh_conformance.report.text import Cleaner
 
@@ -35,6 +36,14 @@ def test_an_entry_excuses_its_clause_version_and_mode_alone():
     assert applied(record(FAILED), known()).verdict == "pass"
     for other in (result("list.order", open_at="startup"), result("list.order", dsh="0.1.5rc1"), result("list.total")):
         assert applied(record(FAILED, other), known()).verdict == "fail"
+
+
+def test_a_default_runs_baseline_holds_for_all_of_startup():
+    both = record(*(result("list.order", open_at=mode) for mode in ("first-search", "startup")), open_at=list(MODES))
+    assert applied(both, known(open_at="first-search")).verdict == "pass"
+    brief = record(result("list.order", open_at="first-search"), open_at=list(MODES))
+    entries = known(open_at="first-search"), known(open_at="startup")
+    assert (applied(brief, *entries).stale, len(applied(brief, *entries, narrowed=True).stale)) == ([], 1)
 
 
 def test_an_entry_excuses_only_the_ways_that_it_names():

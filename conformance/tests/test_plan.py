@@ -106,3 +106,34 @@ def test_what_disrupts_a_harness_runs_last():
 def test_modes_that_are_not_claimed_get_no_lane():
     assert {task.lane.open_at for task in tasks(THREE_TOOLS, modes=["startup"])} == {"startup", None}
     assert {task.lane.open_at for task in tasks(BACKEND, modes=[])} == {None}
+
+
+def lanes(*roles, workers=1, urgent=(), **claims):
+    survey = Survey(roles=list(roles), open_at="first-search")
+    return plan(select([]), survey, Claims(**{"modes": MODES} | claims), workers, urgent)
+
+
+def test_a_brief_startup_keeps_the_opening_and_one_search():
+    brief = {task.clause.id for task in lanes(own_tool(), is_startup_brief=True)[Lane("main", "startup")]}
+    assert brief >= {"boot.activates", "boot.no-stray-files", "any-tool.finds"}
+    assert "search.reach" not in brief
+
+
+@pytest.mark.parametrize("workers", [2, 3, 4, 64])
+@pytest.mark.parametrize("modes", [["never"], MODES])
+def test_sharing_lanes_out_loses_and_repeats_no_check(modes, workers):
+    def work(planned):
+        tasks = (task for lane in planned.values() for task in lane if not task.clause.wiring)
+        return sorted((task.clause.id, task.lane.stage, str(task.lane.open_at), task.watched) for task in tasks)
+
+    shared = lanes(THREE_TOOLS, workers=workers, modes=modes)
+    main = [tasks for lane, tasks in shared.items() if lane.stage == "main"]
+    assert work(shared) == work(lanes(THREE_TOOLS, modes=modes))
+    assert len(main) >= min(workers, 4)
+    assert {tasks[0].clause.id for tasks in main} == {"boot.activates"}
+
+
+def test_urgent_clauses_come_first_after_the_wiring():
+    for clause in ("turn.completes", "read.summary", "package.manifest"):
+        first_lane = next(iter(lanes(THREE_TOOLS, urgent={clause}).values()))
+        assert next(task.clause.id for task in first_lane if not task.clause.wiring) == clause

@@ -1,10 +1,12 @@
 """dsh-conform check."""
 
 import argparse
+import contextlib
 import re
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import fields
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from dsh_conformance.commands.progress import announce, progress_bar
 from dsh_conformance.contract.registry import Clause
@@ -12,8 +14,12 @@ from dsh_conformance.errors import UsageError
 from dsh_conformance.modes import MODES, Mode
 from dsh_conformance.options import CONFIG_NAME, DEFAULT_IMAGE, PATCH_FILES, VIEWS, Extent, Mounting
 from dsh_conformance.run.pool import Worker, start_workers
-from dsh_conformance.run.selection import foresee, modules_for, select
+from dsh_conformance.run.selection import LEAST_SHARE, foresee, modules_for, select
 from dsh_conformance.scratch import scratch_folder
+
+if TYPE_CHECKING:
+    from dsh_conformance.report.record import Record
+    from dsh_conformance.run.gate import Follower
 
 # What a container engine takes. `stock`, a tarball, `name@1.2.3` and `github:owner/repo` are subjects.
 IMAGE = re.compile(r"(?!stock$|.*\.tgz$)(?:\w[\w.-]*(?::\d+)?/)*\w[\w.-]*(?::[\w.-]+)?(?:@sha256:\w+)?")
@@ -21,26 +27,37 @@ IMAGE = re.compile(r"(?!stock$|.*\.tgz$)(?:\w[\w.-]*(?::\d+)?/)*\w[\w.-]*(?::[\w
 
 def run(options: argparse.Namespace) -> int:
     settle_subject(options)
-    foreseen = foresee(options.only)
     refuse_clashing_paths(options)
+    if options.watch:
+        from dsh_conformance.commands.watch import watch
+
+        return watch(options, ready_workers, check_and_report)
+    with ready_workers(options) as (scratch, workers):
+        return check_and_report(options, scratch, workers, None).exit_code
+
+
+@contextlib.contextmanager
+def ready_workers(options: argparse.Namespace) -> Iterator[tuple[Path, Sequence[Worker]]]:
+    """They import pytest while this process imports the rest and installs the subject."""
+    foreseen = foresee(options.only)
     with scratch_folder() as scratch:
-        # The workers import pytest while this process imports the rest and installs the subject.
         workers = start_workers(
             min(options.jobs, most_lanes(foreseen, options.open_at)), modules_for(foreseen), scratch
         )
         try:
-            return check_and_report(options, scratch, workers)
+            yield scratch, workers
         finally:
             for worker in workers:
                 worker.kill()
 
 
-def check_and_report(options: argparse.Namespace, scratch: Path, workers: Sequence[Worker]) -> int:
+def check_and_report(
+    options: argparse.Namespace, scratch: Path, workers: Sequence[Worker], follower: "Follower | None"
+) -> "Record":
     from dsh_conformance.environment import passed_on
     from dsh_conformance.files import write_text
     from dsh_conformance.report import baseline
     from dsh_conformance.report.publishing import publish, render, update_baseline
-    from dsh_conformance.report.record import EXIT_CODES
     from dsh_conformance.report.text import Cleaner
     from dsh_conformance.run.gate import Run
     from dsh_conformance.subject.prepare import config_for
@@ -52,13 +69,15 @@ def check_and_report(options: argparse.Namespace, scratch: Path, workers: Sequen
     known = baseline.load(options.baseline, may_be_missing=options.update_baseline) if options.baseline else None
     mounting = Mounting(**{field.name: getattr(options, field.name) for field in fields(Mounting)})
     extent = Extent(**{field.name: getattr(options, field.name) for field in fields(Extent)})
-    gate = Run(mounting, extent, config, selected, scratch, cleaner)
+    gate = Run(mounting, extent, config, selected, scratch, cleaner, follower)
     # A gate that is killed cannot write its reports.
     for view, path in files_of(options).items():
         if path in options.withdrawn:
             write_text(path, render(view, gate.unfinished()))
     with progress_bar() as progress:
         record = gate.execute(workers, progress, announce)
+    if follower and follower.is_abandoned():
+        return record
 
     if known:
         baseline.require_same_subject(known, record, options.baseline)
@@ -73,7 +92,7 @@ def check_and_report(options: argparse.Namespace, scratch: Path, workers: Sequen
             known = baseline.load(options.baseline, may_be_missing=True)
         record = baseline.applied(known, coverage, cleaner)
     publish(record, files_of(options), options.annotate)
-    return EXIT_CODES[record.verdict]
+    return record
 
 
 def settle_subject(options: argparse.Namespace) -> None:
@@ -102,7 +121,8 @@ def files_of(options: argparse.Namespace) -> dict[str, Path]:
 
 def most_lanes(selected: Sequence[Clause], open_at: Sequence[Mode]) -> int:
     claimed = open_at or MODES
-    return len({(clause.stage, mode) for clause in selected for mode in clause.modes_among(claimed) or (None,)})
+    tasks = [(clause.stage, mode) for clause in selected for mode in clause.modes_among(claimed) or (None,)]
+    return max(len(set(tasks)), len(tasks) // LEAST_SHARE)
 
 
 def refuse_clashing_paths(options: argparse.Namespace) -> None:

@@ -42,6 +42,7 @@ class Clause(NamedTuple):
     disruptive: bool = False  # It restarts a service, which a faulty subject may not survive, so it runs last.
     inherited: bool = False  # It checks a read that a backend may inherit from the harness.
     generated: bool = False
+    opening: bool = False  # When the index opens may make a difference to it.
 
     @property
     def area(self) -> str:
@@ -52,6 +53,11 @@ class Clause(NamedTuple):
         """Those under which it may apply. None for a clause about every subject."""
         possible = [name for name, contract in CONTRACTS.items() if set(self.needs) <= contract.possible_traits]
         return possible if self.needs else []
+
+    @property
+    def is_about_opening(self) -> bool:
+        """Whether a default run checks it under `startup` too."""
+        return self.opening or self.wiring or self.watches or self.basic or self.modes == "startup"
 
     def fix_fits(self, failure: str, is_error: bool) -> bool:
         return not is_error if self.fits is None else bool(re.search(self.fits, failure, re.I))

@@ -17,6 +17,7 @@ from dsh_conformance.report.text import Cleaner
 
 HEADING = "# Known failures for dsh-conform. An entry that no longer fails makes the run fail.\n"
 FORMAT = 2
+Key = tuple[str, str, str | None]
 
 
 class Known(TomlTable):
@@ -33,7 +34,7 @@ class Known(TomlTable):
     """For a generated clause: the seed that showed the failure. A pass on other examples does not outdate the entry."""
 
     @property
-    def key(self) -> tuple[str, str, str | None]:
+    def key(self) -> Key:
         return (self.clause, self.dsh, self.open_at)
 
 
@@ -56,7 +57,7 @@ def require_same_subject(baseline: Baseline, record: Record, path: Path) -> None
         raise UsageError(f"{path} is the baseline of {baseline.subject}, and this run checked {record.subject.name}")
 
 
-def key_of(result: Result) -> tuple[str, str, str | None]:
+def key_of(result: Result) -> Key:
     # Two executables of one version are told apart by a suffix, and share their entries.
     return (result.clause, result.dsh.partition("#")[0], result.open_at)
 
@@ -99,6 +100,8 @@ class Coverage:
                 results[0].status, "it cannot be excused"
             )
         in_mode = not self.narrowed or entry.open_at in (None, *self.record.open_at)
+        if entry.open_at == "startup" and not (self.narrowed or self.record.thorough):
+            in_mode = "first-search" not in self.record.open_at
         is_covered = entry.dsh in self.record.dsh and entry.clause in self.selected and in_mode
         return "no such check ran" if is_covered and is_complete(self.record) else None
 
@@ -116,7 +119,10 @@ def held_against(result: Result, entry: Known, cleaner: Cleaner) -> Result:
 
 
 def applied(baseline: Baseline, coverage: Coverage, cleaner: Cleaner) -> Record:
-    entries = {entry.key: entry for entry in baseline.known}
+    # A default run leaves most of `startup` out, so its baseline speaks for that mode too.
+    entries: dict[Key, Known]
+    entries = {(each.clause, each.dsh, "startup"): each for each in baseline.known if each.open_at == "first-search"}
+    entries |= {entry.key: entry for entry in baseline.known}
     results = [
         held_against(result, entries[key_of(result)], cleaner)
         if is_excusable(result) and key_of(result) in entries
@@ -141,7 +147,7 @@ def updated_text(path: Path, baseline: Baseline, coverage: Coverage) -> str:
         read_text(path) if path.exists() else f'{HEADING}version = 0\nsubject = "{record.subject.name}"\n'
     )
     text.set_version(FORMAT)
-    failures: dict[tuple[str, str, str | None], list[Result]] = {}
+    failures: dict[Key, list[Result]] = {}
     for result in filter(is_excusable, record.results):
         failures.setdefault(key_of(result), []).append(result)
     for position, entry in reversed(list(enumerate(baseline.known))):

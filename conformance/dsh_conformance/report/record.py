@@ -11,6 +11,7 @@ from dsh_conformance.modes import Matching, Mode, Profile, Scope
 Status = Literal["pass", "fail", "error", "known", "not-applicable"]
 Verdict = Literal["pass", "fail", "error"]
 EXIT_CODES: dict[Verdict, int] = {"pass": 0, "fail": 1, "error": 3}
+INTERRUPTED = "the run was interrupted"
 
 
 class Part(BaseModel):
@@ -129,6 +130,14 @@ class Record(Part):
     loose_entries: int = 0
     """Baseline entries that name no ways, and so excuse any failure of their clause."""
     results: list[Result] = []
+
+    @property
+    def was_interrupted(self) -> bool:
+        return INTERRUPTED in self.errors
+
+    @property
+    def exit_code(self) -> int:
+        return EXIT_CODES[self.verdict]
 
     def decided(self) -> "Record":
         """With the verdict that its results earn."""

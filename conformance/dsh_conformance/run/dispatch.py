@@ -8,7 +8,7 @@ from queue import Empty, SimpleQueue
 
 from dsh_conformance.contract.registry import STAYS_UP
 from dsh_conformance.contract.survey import Survey
-from dsh_conformance.report.record import Status
+from dsh_conformance.report.record import Result, Status
 from dsh_conformance.run.messages import BETWEEN_CALLS, Job, Report, Request, Site
 from dsh_conformance.run.plan import Lane, Task
 from dsh_conformance.run.pool import Worker
@@ -41,8 +41,8 @@ class Downs:
 
 
 class Dispatch:
-    def __init__(self, site: Site, survey: Survey, progress: Progress) -> None:
-        self._site, self._survey, self._progress = site, survey, progress
+    def __init__(self, site: Site, survey: Survey, progress: Progress, on_result: Callable[[Result], None]) -> None:
+        self._site, self._survey, self._progress, self._on_result = site, survey, progress, on_result
         self._downs = Downs()
         self.reports: list[tuple[Task, Report]] = []  # Also after an interruption: those so far.
 
@@ -92,6 +92,7 @@ class Dispatch:
             report = self._carry_out(task, worker)
             self._downs.note(report)
             self.reports.append((task, report))
+            self._on_result(report.result)
             self._progress(0, 1, task.clause.id)
             if task.clause.wiring and report.result.status in ("fail", "error"):
                 return self._progress(0, len(tasks) - done, "")

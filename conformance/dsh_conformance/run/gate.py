@@ -1,7 +1,7 @@
 """One run of the gate: install the subject, then on each harness survey, plan and execute, into one record."""
 
-from collections.abc import Callable, Sequence
-from dataclasses import replace
+from collections.abc import Callable, Collection, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 from dsh_conformance import __version__
@@ -13,7 +13,7 @@ from dsh_conformance.harness import servers
 from dsh_conformance.harness.runtimes import Runtime, find_runtime
 from dsh_conformance.modes import Mode, mode_to_survey
 from dsh_conformance.options import CONFIG_NAME, Extent, Mounting, command_line
-from dsh_conformance.report.record import Checked, Record, Result, Searched, unique
+from dsh_conformance.report.record import INTERRUPTED, Checked, Record, Result, Searched, unique
 from dsh_conformance.report.text import Cleaner
 from dsh_conformance.run.dispatch import Dispatch, Progress
 from dsh_conformance.run.messages import Context, Request, Site, SurveyJob, SurveyReport
@@ -40,6 +40,15 @@ def no_contract(survey: Survey) -> str:
     )
 
 
+@dataclass(frozen=True)
+class Follower:
+    """Someone who does not wait for the record."""
+
+    urgent: Collection[str] = ()  # The clauses to check first.
+    on_result: Callable[[Result], None] = lambda _: None
+    is_abandoned: Callable[[], bool] = lambda: False  # The record is no longer wanted.
+
+
 class Run:
     def __init__(
         self,
@@ -49,7 +58,9 @@ class Run:
         selected: Sequence[Clause],
         scratch: Path,
         cleaner: Cleaner,
+        follower: Follower | None = None,
     ) -> None:
+        self._follower = follower or Follower()
         self._mounting, self._extent, self._config = mounting, extent, config
         self._selected, self._scratch, self._cleaner = selected, scratch, cleaner
         self._record = Record(
@@ -82,7 +93,7 @@ class Run:
         except OSError as error:
             self._fail_to_check(f"the gate could not go on: {error}")
         except KeyboardInterrupt:
-            self._fail_to_check("the run was interrupted")
+            self._fail_to_check(INTERRUPTED)
         return self._record.decided()
 
     def _fail_to_check(self, cause: str) -> None:
@@ -141,9 +152,9 @@ class Run:
             progress(0, 0, "finding out what the subject is")
             survey = self._survey(site, modes, late_tools, workers[0]) if needs_survey(self._selected) else None
             claims = self._claims(subject, modes, survey)
-            dispatch = Dispatch(site, survey or Survey(), progress)
+            dispatch = Dispatch(site, survey or Survey(), progress, self._follower.on_result)
             try:
-                dispatch.run(plan(self._selected, survey, claims), workers)
+                dispatch.run(plan(self._selected, survey, claims, len(workers), self._follower.urgent), workers)
                 # A tool that came after the survey may bring another contract, so all is planned and run once more.
                 late_tools = dispatch.late_tools() if not is_last else []
             finally:
@@ -164,7 +175,8 @@ class Run:
             modes = self._record.open_at = [survey.open_at]
             self._record.subject.sets_open_at = True
         never = "never" in (subject.modes() or modes) if subject.has_open_at else False
-        return Claims(modes, never, has_package=not subject.is_stock, has_servers=bool(self._config.servers))
+        is_brief = "first-search" in modes and not self._extent.has_whole_startup
+        return Claims(modes, never, not subject.is_stock, bool(self._config.servers), is_brief)
 
     def _take_in(self, dispatch: Dispatch, survey: Survey | None, dsh: str | None) -> None:
         results = gathered(dispatch.reports, {clause.id for clause in self._selected})

@@ -25,6 +25,7 @@ LEAST_FREE_BYTES = 2**20
 SHOWN_STEPS, SHOWN_FRAMES, SHOWN_LOG_LINES = 12, 6, 8
 MOST_BREACHES = 100
 FRAME = re.compile(r"\s+at ")
+INSTALLED = re.compile(r"file://\S*?/node_modules/")
 FOREIGN_FRAME = re.compile(r"node:|/snapshot/|dsh-conform-probe|<anonymous>\)?$|\(index \d+\)")
 
 
@@ -90,6 +91,11 @@ def is_disk_full(rig: Rig) -> bool:
     return shutil.disk_usage(rig.setup.scratch).free < LEAST_FREE_BYTES
 
 
+def own_frames(stack: str) -> list[str]:
+    frames = [each.strip() for each in stack.splitlines() if FRAME.match(each)]
+    return [INSTALLED.sub("", each) for each in frames if not FOREIGN_FRAME.search(each)][:SHOWN_FRAMES]
+
+
 def evidence(
     clause: Clause, lane: Lane, breaches: list[tuple[Violation, Transcript]], cleaner: Cleaner
 ) -> dict[str, object]:
@@ -102,7 +108,6 @@ def evidence(
         ways.setdefault(way, Breach(way=way, message=message, call=then.call and line(then.call, 200)))
     (violation, transcript), first = breaches[0], next(iter(ways.values()))
     error = transcript.error or (violation.actual if violation.actual.startswith("the error ") else None)
-    frames = [each.strip() for each in (transcript.stack or "").splitlines() if FRAME.match(each)]
     is_off_topic = bool(error) or violation.what.startswith("the shape")
     return {
         "blame": "subject",
@@ -115,7 +120,7 @@ def evidence(
         "actual": line(violation.actual, 800),
         "breaches": list(ways.values()),
         "cause": steady(line(error, 400)) if error and not transcript.was_provoked else None,
-        "stack": [line(each, 300) for each in frames if not FOREIGN_FRAME.search(each)][:SHOWN_FRAMES],
+        "stack": [line(each, 300) for each in own_frames(transcript.stack or "")],
         "log": [line(each, 300) for each in transcript.log],
         "fix": clause.fix
         if clause.fix and clause.fix_fits(f"{first.message} openAt {lane.open_at}", is_off_topic)

@@ -1,6 +1,7 @@
 """Which checks run where. It is a pure function of the survey and the clauses, so a check that goes missing shows."""
 
-from collections.abc import Iterator, Sequence
+import math
+from collections.abc import Collection, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import get_args
 
@@ -8,6 +9,7 @@ from dsh_conformance.contract.contracts import CONTRACTS, OF_SUBJECTS, OF_SURFAC
 from dsh_conformance.contract.registry import Clause, Stage, clauses, place_in_contract
 from dsh_conformance.contract.survey import Survey
 from dsh_conformance.modes import Mode
+from dsh_conformance.run.selection import LEAST_SHARE
 
 STAGES: tuple[Stage, ...] = get_args(Stage)
 BOUND_TO_STORE = (
@@ -23,6 +25,7 @@ class Lane:
     stage: Stage
     open_at: Mode | None
     on_stock_store: bool = False  # Of a subject that has a store of its own.
+    part: int = 0  # Of a long lane that several workers share, each with a harness of its own.
 
     def continues(self, earlier: "Lane") -> bool:
         """A shipped profile is slow to boot, so the modes of a turn share one harness."""
@@ -49,14 +52,17 @@ class Claims:
     never: bool = True  # Its users may have the index off, whichever modes are checked.
     has_package: bool = True
     has_servers: bool = False
+    is_startup_brief: bool = False  # It differs from first-search only in when the index opens.
 
 
 def needs_survey(selected: Sequence[Clause]) -> bool:
     return any(clause.stage != "package" for clause in selected)
 
 
-def plan(selected: Sequence[Clause], survey: Survey | None, claims: Claims) -> dict[Lane, list[Task]]:
-    """The lanes, the longest first, and each one's tasks in the order of running."""
+def plan(
+    selected: Sequence[Clause], survey: Survey | None, claims: Claims, workers: int = 1, urgent: Collection[str] = ()
+) -> dict[Lane, list[Task]]:
+    """The lanes, and each one's tasks, in the order of running: the `urgent` clauses first, then the longest lanes."""
     tasks = [Task(each, Lane("package", None)) for each in selected if each.stage == "package" and claims.has_package]
     if survey:
         is_checkable = survey.is_wired and survey.roles
@@ -75,16 +81,34 @@ def plan(selected: Sequence[Clause], survey: Survey | None, claims: Claims) -> d
     for lane, in_lane in planned.items():
         watched = tuple(task.clause.id for task in in_lane if task.clause.watches and task.roles)
         planned[lane] = [replace(task, watched=watched) for task in in_lane]
-    return planned
+    planned = shared_out(planned, workers)
+    for in_lane in planned.values():
+        in_lane.sort(key=lambda task: (not task.clause.wiring, task.clause.id not in urgent))
+    return dict(sorted(planned.items(), key=lambda lane: not any(task.clause.id in urgent for task in lane[1])))
+
+
+def shared_out(planned: dict[Lane, list[Task]], workers: int) -> dict[Lane, list[Task]]:
+    """Splits the long lanes until each worker can have one. Every part begins with the wiring checks."""
+    work = {
+        lane: [task for task in tasks if not (task.clause.wiring or task.exemption or task.obstacle)]
+        for lane, tasks in planned.items()
+        if lane.stage == "main"
+    }
+    long = [lane for lane, tasks in work.items() if len(tasks) >= 2 * LEAST_SHARE]
+    shared = {}
+    for lane, tasks in planned.items():
+        parts = min(math.ceil(workers / len(long)), len(work[lane]) // LEAST_SHARE) if lane in long else 1
+        part_of = {task.clause.id: number % parts for number, task in enumerate(work.get(lane, ()))}
+        for part in range(parts):
+            own = [task for task in tasks if task.clause.wiring or part_of.get(task.clause.id, 0) == part]
+            shared[replace(lane, part=part)] = [replace(task, lane=replace(lane, part=part)) for task in own]
+    return shared
 
 
 def place_of(lane: Lane) -> tuple[int, bool, int]:
     # In the main stage the index costs more than the scan.
-    modes = (
-        ["first-search", "startup", "never", None]
-        if lane.stage == "main"
-        else ["never", "first-search", "startup", None]
-    )
+    modes: list[Mode | None] = ["first-search", "never"] if lane.stage == "main" else ["never", "first-search"]
+    modes += ["startup", None]
     return STAGES.index(lane.stage), not lane.on_stock_store, modes.index(lane.open_at)
 
 
@@ -103,6 +127,8 @@ def tasks_of(clause: Clause, survey: Survey, claims: Claims) -> Iterator[Task]:
     }
     of_subject = {trait for trait, holds in has_traits.items() if holds}
     for mode in clause.modes_among(claims.modes) if clause.open_at and claims.modes else [None]:
+        if mode == "startup" and claims.is_startup_brief and not clause.is_about_opening:
+            continue
         by_lane: dict[Lane, list[Role]] = {} if clause.needs or roles else {Lane(clause.stage, mode): []}
         for role in roles:
             is_sidelined = survey.is_wired and survey.store_row is not None and role.contract != STORAGE.name

@@ -10,6 +10,8 @@ from dsh_conformance.contract.registry import ANY_CASE, CASES, Clause, clause_of
 from dsh_conformance.errors import UsageError
 
 CHECKS = Path(__file__).parent.parent / "checks"
+# A worker with fewer checks would not earn its own boot.
+LEAST_SHARE = 12
 
 
 def select(patterns: Sequence[str], cases: Iterable[str] = ()) -> list[Clause]:

@@ -1,6 +1,8 @@
 """An author's own cases: the `[[case]]` tables of dsh-conform.toml."""
 
 import json
+import re
+from collections.abc import Mapping
 from dataclasses import MISSING, fields, replace
 from typing import Annotated, Any, Literal, Self
 
@@ -43,6 +45,17 @@ def entry_of(table: dict[str, str | bool]) -> Entry:
 def checked_entry(table: dict[str, str | bool]) -> dict[str, str | bool]:
     entry_of(table)
     return table
+
+
+def with_session_ids(value: Any, ids: Mapping[str, str]) -> Any:
+    """Fills in each `{name}` of a session."""
+    if isinstance(value, dict):
+        return {key: with_session_ids(item, ids) for key, item in value.items()}
+    if isinstance(value, list):
+        return [with_session_ids(item, ids) for item in value]
+    return (
+        re.sub(r"\{([^{}]+)\}", lambda found: ids.get(found[1], found[0]), value) if isinstance(value, str) else value
+    )
 
 
 def one_or_more(value: object) -> object:

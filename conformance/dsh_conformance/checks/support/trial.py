@@ -1,6 +1,5 @@
 """Carries out a case, whether an author wrote it or Hypothesis draws it as it goes."""
 
-import re
 from typing import Any
 
 from dsh_conformance.checks.support import holding
@@ -9,11 +8,8 @@ from dsh_conformance.drivers.backend import Backend
 from dsh_conformance.drivers.search_tool import Hits, SearchTool, names_of
 from dsh_conformance.errors import NoVerdict
 from dsh_conformance.subject.case_text import session_table
-from dsh_conformance.subject.cases import Question, Step
+from dsh_conformance.subject.cases import Question, Step, with_session_ids
 from dsh_fixtures.corpus import Session
-from dsh_fixtures.values import Json
-
-PLACEHOLDER = re.compile(r"\{([^(){}]+)\}")
 
 
 class Trial:
@@ -118,14 +114,8 @@ class Trial:
 
     def _with_ids(self, value: Any) -> Any:
         """A backend's driver speaks of sessions by name throughout."""
-        if isinstance(value, Question):
-            return value.model_copy(update={"arguments": self._with_ids(value.arguments)})
-        if isinstance(value, dict):
-            translated: Json = {key: self._with_ids(item) for key, item in value.items()}
-            return translated
-        if isinstance(value, list):
-            return [self._with_ids(item) for item in value]
-        if not isinstance(value, str):
-            return value
         id_of = self.world.id_of if isinstance(self.driver, SearchTool) else str
-        return PLACEHOLDER.sub(lambda found: id_of(found[1]) if found[1] in self._sessions else found[0], value)
+        ids = {name: id_of(name) for name in self._sessions}
+        if isinstance(value, Question):
+            return value.model_copy(update={"arguments": with_session_ids(value.arguments, ids)})
+        return with_session_ids(value, ids)

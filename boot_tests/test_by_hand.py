@@ -1,0 +1,106 @@
+"""dsh-conform try, and check --watch."""
+
+import json
+import signal
+import subprocess
+
+import pytest
+
+from dsh_conformance.scratch import owned_by
+from subjects.variants import HERE, Variant, edit
+from support import GATE, Run, check, only, run, wait_until
+
+START = "    const hits = []"
+
+
+def try_in(folder, *words):
+    finished = run([GATE, "try", "--no-pack", *words], cwd=folder, env={"COLUMNS": "200"})
+    assert "Traceback" not in finished.stderr, finished.stderr
+    return Run(finished.returncode, finished.stdout, finished.stderr, None)
+
+
+def test_with_no_call_it_shows_the_tools_and_the_sessions():
+    tried = try_in(HERE / "recall")
+    assert tried.code == 0, tried
+    for told in ("recall_open: Read the end", "top_k?: integer", 'certificate (stored): said "The nginx'):
+        assert told in tried.text
+
+
+def test_a_call_shows_the_text_the_log_and_the_service_calls(tmp_path):
+    logs = ["index.js", START, f"    console.error('asked for\\n::error::', q, '\\x1b[2J')\n{START}"]
+    tried = try_in(tmp_path, Variant("recall", edits=[logs]).build(tmp_path / "subject"), "recall", '{"q": "certbot"}')
+    assert tried.code == 0, tried
+    for told in ("What the model sees", '"certbot renew"', "::error:: certbot", "1 × sessionQuery.listSessions"):
+        assert told in tried.text
+    assert "\x1b" not in tried.stdout
+    assert [line for line in tried.stdout.splitlines() if line.startswith("::")] == []
+
+
+def test_a_session_goes_by_its_name_and_a_case_brings_its_own(tmp_path):
+    case = '[[case]]\nname = "mine"\nsearch = "x"\nsessions = [{ name = "own", says = "my own words" }]'
+    subject = Variant("recall", config=case).build(tmp_path / "subject")
+    assert "my own words" in try_in(subject, "--case", "mine", "recall_open", '{"id": "{own}"}').text
+
+
+@pytest.mark.parametrize(
+    ("code", "told"), [("null.q", "example-recall/index.js:"), ("process.exit(7)", "exited with code 7")]
+)
+def test_a_call_that_fails_exits_1_with_its_cause(code, told, tmp_path):
+    subject = Variant("recall", edits=[["index.js", START, f"    ;{code}\n{START}"]]).build(tmp_path / "subject")
+    tried = try_in(subject, "recall", '{"q": "nginx"}')
+    assert (tried.code, told in tried.text) == (1, True), tried
+
+
+def test_a_backend_is_asked_by_method(tmp_path):
+    tried = try_in(tmp_path, HERE / "backend", "searchSessions", '{"query": "certbot"}')
+    assert (tried.code, '"id": "certificate"' in tried.text) == (0, True), tried
+
+
+@pytest.mark.parametrize(
+    ("words", "told"),
+    [
+        (["recal"], "did you mean 'recall'"),
+        (["recall", "{q: 1}"], "must be JSON"),
+        ([".", "recall", "nginx"], "must be JSON"),
+        (["{}"], "give [SUBJECT] [TOOL [JSON]]"),
+        (["--case", "mine"], "has no case 'mine'"),
+    ],
+)
+def test_wrong_usage_of_try_exits_2(words, told):
+    tried = try_in(HERE / "recall", *words)
+    assert (tried.code, told in tried.text) == (2, True), tried
+
+
+def test_watch_checks_again_at_each_save_and_leaves_nothing_behind(tmp_path):
+    limit, ignored = "Math.min(Math.max(top_k, 1), 50)", "Infinity"
+    subject = Variant("recall", edits=[["index.js", limit, ignored]]).build(tmp_path / "subject")
+    (temporary := tmp_path / "tmp").mkdir()
+    output, report = tmp_path / "output.txt", subject / "report.json"
+    command = ["env", f"TMPDIR={temporary}", GATE, "check", "--watch", "--no-pack", "--json", report.name]
+    with output.open("w") as file:
+        gate = subprocess.Popen([*command, *only("any-tool.finds", "limits.*")], cwd=subject, stdout=file, stderr=file)
+
+    def after_runs(count):
+        wait_until(lambda: output.read_text().count("Waiting for a save") == count or gate.poll() is not None)
+        return output.read_text().split("Waiting for a save")[count - 1]
+
+    try:
+        assert "FAIL   limits.search-limit" in after_runs(1)
+        edit(subject, "index.js", ignored, limit)
+        assert "limits.search-limit (0.2.1rc2 never): fixed" in after_runs(2)
+        assert json.loads(report.read_text())["verdict"] == "pass"
+
+        edit(subject, "dsh-conform.toml", "", "oops")
+        assert ("is not valid TOML" in after_runs(3), report.exists()) == (True, False)
+        edit(subject, "dsh-conform.toml", "oops", "")
+        assert "PASS" in after_runs(4)
+        gate.send_signal(signal.SIGINT)
+        assert gate.wait(60) == 0
+    finally:
+        gate.kill()
+    assert (owned_by(temporary), list(temporary.iterdir())) == ([], [])
+
+
+def test_watch_needs_a_folder_and_writes_no_baseline(tmp_path):
+    assert "needs a folder" in check(tmp_path, "stock", "--watch").text
+    assert "cannot go with" in check(tmp_path, HERE / "recall", "--watch", "--baseline", "b", "--update-baseline").text
