@@ -31,7 +31,8 @@ def test_the_model_receives_the_session(tool: SearchTool) -> None:
     if tool.time_left:
         tool.expect_found("meerkat", *names(wanted))
     calls = [(surface.tool, tool.request("meerkat")), *([(surface.lister, {})] if surface.lister else [])]
-    reads = [(surface.reader.tool, surface.reader.request("past"))] if surface.reader else []
+    reader = surface.reader if surface.scope != "session" else None  # A passage has no id to be opened by.
+    reads = [(reader.tool, reader.request("past"))] if reader else []
     received = tool.turn(*calls, *reads).received
     for (name, _), text in zip(calls, received, strict=False):
         for session in names(wanted):

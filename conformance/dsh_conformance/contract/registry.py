@@ -21,6 +21,7 @@ Stage = Literal["main", "turn", "no-service", "package"]
 ACTIVATES = "boot.activates"
 STAYS_UP = "boot.stays-up"
 ALL_TOOLS = "boot.all-tools"
+CASES = "case"
 
 
 class Clause(NamedTuple):
@@ -41,6 +42,7 @@ class Clause(NamedTuple):
     disruptive: bool = False  # It restarts a service, which a faulty subject may not survive, so it runs last.
     inherited: bool = False  # It checks a read that a backend may inherit from the harness.
     generated: bool = False
+    opening: bool = False  # When the index opens may make a difference to it.
 
     @property
     def area(self) -> str:
@@ -51,6 +53,11 @@ class Clause(NamedTuple):
         """Those under which it may apply. None for a clause about every subject."""
         possible = [name for name, contract in CONTRACTS.items() if set(self.needs) <= contract.possible_traits]
         return possible if self.needs else []
+
+    @property
+    def is_about_opening(self) -> bool:
+        """Whether a default run checks it under `startup` too."""
+        return self.opening or self.wiring or self.watches or self.basic or self.modes == "startup"
 
     def fix_fits(self, failure: str, is_error: bool) -> bool:
         return not is_error if self.fits is None else bool(re.search(self.fits, failure, re.I))
@@ -80,3 +87,30 @@ def clauses() -> dict[str, Clause]:
         defaults = tables.pop("defaults")
         found |= {f"{area}.{name}": Clause(f"{area}.{name}", **defaults | table) for name, table in tables.items()}
     return found
+
+
+# Stands for each case that a subject's config brings.
+ANY_CASE = Clause(
+    f"{CASES}.*",
+    "must",
+    promise="The subject answers as its own case of this name says.",
+    why="",
+    fix="",
+    source="",
+    needs=["reads-store"],
+    modes="each-engine",
+)
+
+
+def clause_of(clause_id: str) -> Clause:
+    return ANY_CASE._replace(id=clause_id) if clause_id.startswith(f"{CASES}.") else clauses()[clause_id]
+
+
+def place_in_contract(clause_id: str) -> tuple[int, str]:
+    """For sorting. Cases come last."""
+    return places().get(clause_id, len(places())), clause_id
+
+
+@cache
+def places() -> dict[str, int]:
+    return {clause_id: place for place, clause_id in enumerate(clauses())}

@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from packaging.version import Version
 from pydantic import AfterValidator, Field
 
-from dsh_conformance.contract.registry import STAYS_UP, clauses
+from dsh_conformance.contract.registry import STAYS_UP, clause_of
 from dsh_conformance.errors import UsageError
 from dsh_conformance.files import TomlTable, read_text, read_toml
 from dsh_conformance.modes import Mode
@@ -17,6 +17,7 @@ from dsh_conformance.report.text import Cleaner
 
 HEADING = "# Known failures for dsh-conform. An entry that no longer fails makes the run fail.\n"
 FORMAT = 2
+Key = tuple[str, str, str | None]
 
 
 class Known(TomlTable):
@@ -33,7 +34,7 @@ class Known(TomlTable):
     """For a generated clause: the seed that showed the failure. A pass on other examples does not outdate the entry."""
 
     @property
-    def key(self) -> tuple[str, str, str | None]:
+    def key(self) -> Key:
         return (self.clause, self.dsh, self.open_at)
 
 
@@ -56,7 +57,7 @@ def require_same_subject(baseline: Baseline, record: Record, path: Path) -> None
         raise UsageError(f"{path} is the baseline of {baseline.subject}, and this run checked {record.subject.name}")
 
 
-def key_of(result: Result) -> tuple[str, str, str | None]:
+def key_of(result: Result) -> Key:
     # Two executables of one version are told apart by a suffix, and share their entries.
     return (result.clause, result.dsh.partition("#")[0], result.open_at)
 
@@ -67,7 +68,7 @@ def examples_of(record: Record) -> str:
 
 def is_excusable(result: Result) -> bool:
     """After a failed wiring check or a crash, other checks never ran, or showed nothing."""
-    is_fundamental = clauses()[result.clause].wiring or result.clause == STAYS_UP
+    is_fundamental = clause_of(result.clause).wiring or result.clause == STAYS_UP
     return result.status == "fail" and result.blame == "subject" and not is_fundamental
 
 
@@ -83,21 +84,24 @@ class Coverage:
     record: Record
     selected: Collection[str]
     narrowed: bool
+    existing: Collection[str]  # The clauses of the contract, and the cases of the config.
 
     def staleness(self, entry: Known) -> str | None:
         """Why the entry no longer holds, if this run shows so."""
         results = [result for result in self.record.results if key_of(result) == entry.key]
-        if entry.clause not in clauses():
+        if entry.clause not in self.existing:
             return "there is no such clause"
         if any(is_excusable(result) or result.status == "error" for result in results):
             return None
-        if clauses()[entry.clause].generated and (entry.examples or "seed 0") != examples_of(self.record):
+        if clause_of(entry.clause).generated and (entry.examples or "seed 0") != examples_of(self.record):
             return None
         if results:
             return {"pass": "it passes now", "not-applicable": "it does not apply"}.get(
                 results[0].status, "it cannot be excused"
             )
         in_mode = not self.narrowed or entry.open_at in (None, *self.record.open_at)
+        if entry.open_at == "startup" and not (self.narrowed or self.record.thorough):
+            in_mode = "first-search" not in self.record.open_at
         is_covered = entry.dsh in self.record.dsh and entry.clause in self.selected and in_mode
         return "no such check ran" if is_covered and is_complete(self.record) else None
 
@@ -115,7 +119,10 @@ def held_against(result: Result, entry: Known, cleaner: Cleaner) -> Result:
 
 
 def applied(baseline: Baseline, coverage: Coverage, cleaner: Cleaner) -> Record:
-    entries = {entry.key: entry for entry in baseline.known}
+    # A default run leaves most of `startup` out, so its baseline speaks for that mode too.
+    entries: dict[Key, Known]
+    entries = {(each.clause, each.dsh, "startup"): each for each in baseline.known if each.open_at == "first-search"}
+    entries |= {entry.key: entry for entry in baseline.known}
     results = [
         held_against(result, entries[key_of(result)], cleaner)
         if is_excusable(result) and key_of(result) in entries
@@ -140,7 +147,7 @@ def updated_text(path: Path, baseline: Baseline, coverage: Coverage) -> str:
         read_text(path) if path.exists() else f'{HEADING}version = 0\nsubject = "{record.subject.name}"\n'
     )
     text.set_version(FORMAT)
-    failures: dict[tuple[str, str, str | None], list[Result]] = {}
+    failures: dict[Key, list[Result]] = {}
     for result in filter(is_excusable, record.results):
         failures.setdefault(key_of(result), []).append(result)
     for position, entry in reversed(list(enumerate(baseline.known))):
@@ -158,7 +165,7 @@ def updated_text(path: Path, baseline: Baseline, coverage: Coverage) -> str:
 
 def ways_seen(results: list[Result], record: Record, entry: Known | None) -> dict[str, object]:
     """Other examples, and the checks that `--only` left out, may show other ways. Those are kept."""
-    clause = clauses()[results[0].clause]
+    clause = clause_of(results[0].clause)
     is_partial = clause.generated or (clause.watches and record.only)
     kept = entry.ways or [] if entry and is_partial else []
     ways = sorted({*kept, *(breach.way for result in results for breach in result.breaches)})

@@ -47,9 +47,6 @@ def test_phrases_are_found(backend: Backend) -> None:
     for query in ("today rotate", "rotate absent"):
         expect_found(backend, query)
 
-
-@clause("backend.phrases")
-def test_phrases_are_found_in_every_script(backend: Backend) -> None:
     gaps = {"space": " ", "spaces": "  ", "line": "\n", "wide": "\u3000"}
     backend.given(*(stored(name, says=[gap.join(pair) for pair in PAIRS]) for name, gap in gaps.items()))
     for pair in PAIRS:

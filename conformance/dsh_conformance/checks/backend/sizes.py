@@ -25,11 +25,7 @@ def test_both_ends_of_everything_are_found(backend: Backend) -> None:
     for word in ("agate", "obsidian", "feldspar", "dolomite", "tourmaline"):
         expect_found(backend, word, "past", "open")
 
-
-@clause("backend.far-end")
-def test_every_session_of_a_large_store_is_found(backend: Backend) -> None:
-    """A store lists its sessions in any order, so no one of them is sure to be at the far end."""
-
+    # A store lists its sessions in any order, so no one of them is sure to be at the far end.
     def expect_all() -> None:
         missed = set(backend.world.sessions) - set(backend.find("nginx", **limit))
         expect(len(missed), f"the number of the {LARGE_STORE} sessions that are not found").satisfies(
