@@ -16,6 +16,7 @@ ENGINES = ["--open-at", "never", "--open-at", "first-search"]
 STOCK_BREACHES = {
     "backend.cjk",
     "backend.corrupt-log",
+    "backend.foreign-log",
     "backend.while-flushing",
     "backend.abort-keeps-progress",
     "backend.complete-header",
@@ -44,7 +45,8 @@ def test_stock_backend_breaches_only_its_known_shoulds(version, tmp_path):
     gate = check(tmp_path, "stock", "--dsh", version, *([] if version == VERSIONS[-1] else ENGINES))
     assert gate.code == 0, gate
     assert gate.clauses("fail", level="must") == set()
-    assert gate.clauses("fail") == STOCK_BREACHES | ({"backend.read-fork"} if version == "0.1.5rc1" else set())
+    of_version = {"0.1.5rc1": {"backend.huge-session", "backend.read-fork"}, "0.2.1rc2": {"backend.huge-session"}}
+    assert gate.clauses("fail") == STOCK_BREACHES | of_version.get(version, set())
 
 
 def test_a_backend_with_substrings_and_another_ranking_passes_strictly(tmp_path):

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
@@ -56,6 +56,8 @@ class Outcome:
 class Query(Driver):
     """The sessionQuery service, whoever provides it. Arguments may give sessions by name."""
 
+    slowness = 1  # How many time-outs a call may take.
+
     def call(self, method: str, *arguments: object, aborted: bool = False, scribble: str | None = None) -> Outcome:
         outcome = self.finish(method, self.start(method, *arguments, aborted=aborted, scribble=scribble))
         self.rig.calls.note_use(outcome.calls)
@@ -68,7 +70,8 @@ class Query(Driver):
         listed = ", ".join(map(show, arguments)).replace(show(SIGNAL), "abortedSignal" if aborted else "signal")
         afterwards = f", whose {scribble} the caller then overwrites" if scribble else ""
         label = f"sessionQuery.{method}({listed}){afterwards}"
-        return self.rig.calls.start(method, lambda: probe.start_query(method, sent, label, aborted, scribble))
+        pending = self.rig.calls.start(method, lambda: probe.start_query(method, sent, label, aborted, scribble))
+        return replace(pending, ticket=replace(pending.ticket, timeout=pending.ticket.timeout * self.slowness))
 
     def finish(self, method: str, pending: Pending[CallReply]) -> Outcome:
         reply = self.rig.calls.finish(method, self.rig.probe, pending)
@@ -211,7 +214,7 @@ class Backend(Query):
 
     def _search_aside(self, method: str, request: Json) -> list[Any] | None:
         plain = Query(self.rig)
-        plain.world = self.world
+        plain.world, plain.slowness = self.world, self.slowness
         shape = SessionPage if method == "searchSessions" else EventPage
 
         def page_at(**cursor: object) -> Any:

@@ -32,6 +32,7 @@ def test_both_ends_of_everything_are_found(backend: Backend) -> None:
             not missed, "0", ""
         )
 
+    backend.slowness = 10  # A legal backend may list the store once for each log that it reads.
     backend.given(*many(LARGE_STORE, "nginx", stored))
     # Each page costs a listing or two. A backend may refuse so large a page.
     limit = {} if backend.call("searchSessions", {"query": "nginx", "limit": 100}).error else {"limit": 100}
@@ -57,6 +58,7 @@ def test_a_huge_session_does_not_fail_every_search(backend: Backend) -> None:
         raise NotApplicable("this harness would have to store that session, and cannot")
     backend.given(stored("past", says="nginx"), live("huge", says="hello"))
     backend.catch_up()
+    backend.slowness = 10
     rig.spend()
     rig.transcript.note(f"add {PIECES} replies to huge, each with {PIECE:,} characters of reasoning")
     rig.transcript.has_fault = True
