@@ -1,11 +1,12 @@
 """An author's own cases count like any clause."""
 
+import re
 import tomllib
 
 import pytest
 
 from subjects.variants import Variant, mutants
-from support import check, only
+from support import ROOT, check, only
 
 STACK_TRACE = """
 [[case]]
@@ -53,6 +54,12 @@ def test_cases_with_every_kind_of_entry_and_step_pass(base, tmp_path):
     subject = with_cases(tmp_path, STACK_TRACE, EVERY_KIND, base=base)
     gate = check(tmp_path, subject, "--no-pack", *only("case.*", mode="first-search"))
     assert (gate.code, gate.clauses("pass")) == (0, {"case.stack-trace", "case.every-kind"}), gate
+
+
+def test_the_cases_in_the_docs_hold_for_the_example(tmp_path):
+    cases = re.search(r"```toml\n(.*?)```", (ROOT / "docs" / "own-tests.md").read_text(encoding="utf-8"), re.S)[1]
+    gate = check(tmp_path, with_cases(tmp_path, cases, base="recall"), "--no-pack", *only("case.*"))
+    assert (gate.code, len(gate.results("pass"))) == (0, 2), gate
 
 
 def test_each_expectation_can_hold_and_can_fail(tmp_path):

@@ -73,7 +73,7 @@ def test_a_fork_is_found_by_its_own_words(tool: SearchTool) -> None:
     past = stored("past", says="lunch")
     tool.given(past, fork("forked", past, Said("samphire")))
     with unless_the_service_fails(tool, SESSION_READS, "this harness cannot read a fork in the way that the tool asks"):
-        tool.expect_found("samphire", "forked")
+        tool.expect_found("samphire", "forked", maybe=["past"])  # A hit may name its parent.
 
 
 @clause("search.scope")
