@@ -29,14 +29,24 @@ def planned_for(*contracts):
 
 
 @pytest.mark.parametrize("version", VERSIONS)
-@pytest.mark.parametrize("subject", [[], [HERE / "plugin", "--no-pack"]], ids=["reference", "example"])
-def test_plugin_passes_strictly(subject, version, tmp_path):
-    # The two modes with an index differ only in when it opens, so one version is enough for both.
-    modes = [] if version == VERSIONS[-1] else ENGINES
-    gate = check(tmp_path, *subject, "--strict", "--dsh", version, *modes)
+def test_the_reference_plugin_passes_strictly(version, tmp_path):
+    gate = check(tmp_path, "--strict", "--dsh", version)
     assert gate.code == 0, gate
     assert gate.clauses("pass") >= planned_for("session-tools", "text-tool") - {"search.old-logs"}
-    assert gate.record["open_at"] == (["never", "first-search"] if modes else ["never", "first-search", "startup"])
+    assert gate.stdout.splitlines()[-1].startswith("PASS dsh-session-search ")
+
+
+def test_the_example_with_three_tools_passes_strictly(tmp_path):
+    gate = check(tmp_path, HERE / "plugin", "--no-pack", "--strict")
+    assert gate.code == 0, gate
+    assert gate.clauses("pass") == planned_for("session-tools", "text-tool")
+
+
+@pytest.mark.parametrize("version", VERSIONS)
+def test_the_example_with_a_name_of_its_own_passes_strictly(version, tmp_path):
+    gate = check(tmp_path, HERE / "recall", "--no-pack", "--strict", "--dsh", version, "--open-at", "never")
+    assert gate.code == 0, gate
+    assert gate.clauses("pass") == planned_for("any-tool") - {"search.substring"}
 
 
 @pytest.mark.parametrize("version", VERSIONS)

@@ -137,10 +137,12 @@ def test_an_exit_in_every_search_is_one_failure(tmp_path):
     [
         ("boot.quiet-stdout", "console.log('sorting')"),
         ("boot.no-stray-files", "process.getBuiltinModule('fs').writeFileSync('order.txt', '')"),
+        ("boot.read-only", "service.ctx.get('sessions').list().at(-1).append('session/title', RENAMED)"),
     ],
 )
 def test_the_replay_of_a_trace_repeats_it(clause, code, tmp_path):
-    subject = plugin(tmp_path, ["sessions.js", "matching.reverse()", f"{code}, matching.reverse()"])
+    renamed = ["sessions.js", "", "const RENAMED = { title: 'x', messageSeqs: [], source: { kind: 'user' } }"]
+    subject = plugin(tmp_path, ["sessions.js", "matching.reverse()", f"{code}, matching.reverse()"], renamed)
     gate = check(tmp_path, subject, "--no-pack", "--strict", *only("list.order", "boot.follows-plugin", clause))
     [failure] = gate.results("fail")
     again = check(tmp_path, *shlex.split(failure["replay"])[2:])

@@ -1,7 +1,7 @@
 from collections.abc import Callable
 
 from dsh_conformance.checks import clause
-from dsh_conformance.checks.support.planting import names
+from dsh_conformance.checks.support.planting import names, quickest
 from dsh_conformance.contract.contracts import LIST, READ, SEARCH
 from dsh_conformance.contract.expect import expect
 from dsh_conformance.contract.shapes import ListResult, ReadResult, SearchResult
@@ -42,7 +42,7 @@ def events(answer: Answer) -> int:
 @clause("limits.search-limit")
 def test_search_limit(tool: SearchTool) -> None:
     surface = tool.surface
-    kinds = (live if surface.finds_live else stored, stored)
+    kinds = (quickest(tool), stored)
     corpus = [kinds[number % 2](f"s{number}", says="lemur") for number in range(7)]
     tool.given(*corpus)
     for session in corpus[-1:] if tool.time_left else ():

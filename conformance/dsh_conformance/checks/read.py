@@ -1,4 +1,5 @@
 from dsh_conformance.checks import clause
+from dsh_conformance.checks.support.planting import quickest
 from dsh_conformance.checks.support.truth import (
     before_and_after_changes,
     expect_rendered,
@@ -117,7 +118,7 @@ def test_the_id_of_a_hit_opens_its_session(tool: SearchTool) -> None:
     tool.marks_sessions = True
     words = {"first": "badminton", "second": "croquet", "third": "lacrosse"}
     corpus = [stored(name, Said(word), Replied(f"about {word}")) for name, word in words.items()]
-    tool.given(corpus[0], *many(17, "lunch", stored), *corpus[1:])
+    tool.given(corpus[0], *many(17, "lunch", quickest(tool)), *corpus[1:])
     for name in ("second", "first", "third"):
         hits = tool.expect_found(words[name], name)
         answer = tool.read(tool.printed_id(hits, name) or name)

@@ -65,6 +65,8 @@ class Worker:
     def keep_to(self, cores: Sequence[int]) -> None:
         with contextlib.suppress(OSError):  # A sandbox may forbid it.
             os.sched_setaffinity(self._process.pid, cores)
+            # Else each of dsh's file operations would hand the core to a pool thread and back.
+            os.sched_setscheduler(self._process.pid, os.SCHED_BATCH, os.sched_param(0))
 
     def kill(self) -> None:
         self._process.kill()

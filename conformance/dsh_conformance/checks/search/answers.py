@@ -3,7 +3,7 @@
 import re
 
 from dsh_conformance.checks import clause
-from dsh_conformance.checks.support.planting import names, spread
+from dsh_conformance.checks.support.planting import names, quickest, spread
 from dsh_conformance.contract import signs
 from dsh_conformance.contract.expect import expect, show
 from dsh_conformance.contract.shapes import SearchResult
@@ -47,11 +47,10 @@ def test_text_stands_under_its_own_id(tool: SearchTool) -> None:
 @clause("search.says-more")
 def test_a_cut_answer_says_so(tool: SearchTool) -> None:
     limit = max(2, tool.surface.lowest_limit)
-    texts = []
+    texts, kind = [], quickest(tool)
     for word, matches in (("cardamom", limit), ("turmeric", limit + 11)):
         corpus = [
-            stored(f"s{number}", says=word if number >= limit + 11 - matches else "lunch")
-            for number in range(limit + 11)
+            kind(f"s{number}", says=word if number >= limit + 11 - matches else "lunch") for number in range(limit + 11)
         ]
         tool.given(*corpus)
         tool.expect_found(word, maybe=names(corpus))
@@ -116,7 +115,7 @@ def test_a_long_message_is_not_shown_whole(tool: SearchTool) -> None:
 @clause("search.fits")
 def test_a_default_answer_fits_the_inline_limit(tool: SearchTool) -> None:
     chatty = stored("chatty", says=[spread("herring", length=100)] * 500)
-    corpus = [*(stored(f"s{number}", says=spread("herring", length=6000)) for number in range(11)), chatty]
+    corpus = [*(quickest(tool)(f"s{number}", says=spread("herring", length=6000)) for number in range(11)), chatty]
     tool.given(*corpus)
     tool.expect_found("herring", maybe=names(corpus))
     answer = tool.call(tool.surface.tool, **tool.surface.request("herring"))

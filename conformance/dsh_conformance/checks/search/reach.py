@@ -1,7 +1,13 @@
 """Which sessions, and which parts of them, a search gets to."""
 
 from dsh_conformance.checks import clause
-from dsh_conformance.checks.support.planting import expect_none_of, spread, straddling, unless_the_service_fails
+from dsh_conformance.checks.support.planting import (
+    expect_none_of,
+    quickest,
+    spread,
+    straddling,
+    unless_the_service_fails,
+)
 from dsh_conformance.drivers.search_tool import SearchTool
 from dsh_conformance.harness.dialect import SESSION_READS
 from dsh_fixtures import named
@@ -50,8 +56,7 @@ def test_each_of_twenty_sessions_is_searched(tool: SearchTool) -> None:
 
 @clause("search.far-reach")
 def test_the_oldest_session_of_a_large_store_is_searched(tool: SearchTool) -> None:
-    kind = live if tool.surface.finds_live else stored  # Live sessions are quicker to make and to read.
-    tool.given(stored("oldest", says="mammoth"), *named.many(LARGE_STORE - 1, "lunch", kind))
+    tool.given(stored("oldest", says="mammoth"), *named.many(LARGE_STORE - 1, "lunch", quickest(tool)))
     tool.expect_found("mammoth", "oldest", by=f"in the oldest of {LARGE_STORE}")
 
 

@@ -1,7 +1,7 @@
 """Corpora that suit whichever tool they are planted for."""
 
 import contextlib
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterator, Mapping
 
 from dsh_conformance.contract.expect import NotApplicable, Violation, expect, reporting_to, show
 from dsh_conformance.contract.signs import HERE, SYLLABLES
@@ -16,6 +16,11 @@ FILLER = "lorem ipsum dolor sit amet "
 def past_and_open(tool: SearchTool, *entries: Entry) -> list[Session]:
     """A stored session with these entries, and a live one too if the tool searches those."""
     return [stored("past", *entries), *([live("open", *entries)] if tool.surface.finds_live else [])]
+
+
+def quickest(tool: SearchTool) -> Callable[..., Session]:
+    """For sessions that only make up the numbers. Live ones are quicker to make and to read."""
+    return live if tool.surface.finds_live else stored
 
 
 def names(sessions: list[Session]) -> list[str]:
