@@ -22,6 +22,13 @@ def count_hits(plugin: Plugin, **arguments: object) -> int:
     return sum(line.startswith("• ") for line in lines_for(plugin, "nginx", **arguments))
 
 
+def given_matches(plugin: Plugin, count: int) -> None:
+    """No argument widens this tool's scan, so config that narrows it is set aside."""
+    plugin.given(*many(count, "nginx"))
+    if not plugin.has_index and plugin.configured("maxScan", 200, 200) <= count:
+        plugin.rig.rows.reconfigure(maxScan=200)
+
+
 @clause("text-tool.finds")
 def test_a_planted_word_is_found(plugin: Plugin) -> None:
     plugin.given(stored("past", says="rotate Nginx"), live("open", says="nginx again"), stored("other", says="lunch"))
@@ -32,7 +39,7 @@ def test_a_planted_word_is_found(plugin: Plugin) -> None:
 
 @clause("text-tool.limit")
 def test_limit_is_clamped(plugin: Plugin) -> None:
-    plugin.given(*many(102, "nginx"))
+    given_matches(plugin, 102)
     for limit, count in ((1, 1), (2, 2), (100, 100), (101, 100), (0, 1), (-3, 1)):
         expect(count_hits(plugin, limit=limit), f"the hits for `limit: {limit}`").equals(count)
 
@@ -40,7 +47,7 @@ def test_limit_is_clamped(plugin: Plugin) -> None:
 @clause("text-tool.default-limit")
 def test_default_limit(plugin: Plugin) -> None:
     default = plugin.configured("maxResults", 20, 100)
-    plugin.given(*many(max(default, 5) + 2, "nginx"))
+    given_matches(plugin, max(default, 5) + 2)
     expect(count_hits(plugin), "the number of hits").equals(default)
     plugin.rig.rows.reconfigure(maxResults=3)
     expect(count_hits(plugin), "the number of hits").equals(3)
@@ -73,7 +80,7 @@ def test_more_results_are_announced(plugin: Plugin) -> None:
         expect(lines_for(plugin, "nginx", limit=limit)[-1], f"the last line for {limit} of 3 hits").equals(MORE)
     for limit in (3, 4):
         expect(lines_for(plugin, "nginx", limit=limit), "the lines for all 3 hits").lacks(MORE)
-    plugin.given(*many(101, "nginx"))
+    given_matches(plugin, 101)
     expect(lines_for(plugin, "nginx", limit=100)[-1], "the last line for 100 of 101 hits").equals(MORE)
 
 
