@@ -46,7 +46,7 @@ def test_the_example_with_three_tools_passes_strictly(tmp_path):
 def test_the_example_with_a_name_of_its_own_passes_strictly(version, tmp_path):
     gate = check(tmp_path, HERE / "recall", "--no-pack", "--strict", "--dsh", version, "--open-at", "never")
     assert gate.code == 0, gate
-    assert gate.clauses("pass") == planned_for("any-tool") - {"search.substring"}
+    assert gate.clauses("pass") == planned_for("any-tool") - {"search.substring", "search.case-in-parts"}
 
 
 @pytest.mark.parametrize("version", VERSIONS)

@@ -54,12 +54,15 @@ def one_failure_for_each_cause(results: list[Result]) -> list[Result]:
     causes = sorted({each.cause for each in failed if each.cause}, key=len)
     by_cause: dict[tuple[str, str | None], list[Result]] = defaultdict(list)
     for each in sorted(
-        failed, key=lambda each: (not each.cause, each.level != "must", not clause_of(each.clause).basic)
+        failed,
+        key=lambda each: (not each.cause, not each.open_at, each.level != "must", not clause_of(each.clause).basic),
     ):
         # One tool may put words of its own around the error that another passes on as it is.
         error = each.cause or (steady(each.actual) if each.actual and each.actual.startswith("the error ") else "")
         if cause := next((cause for cause in causes if cause in error), None):
-            by_cause[cause, each.open_at].append(each)
+            # A check that has no mode goes with the first that has one.
+            modes = (mode for known, mode in by_cause if known == cause)
+            by_cause[cause, each.open_at or next(modes, None)].append(each)
     blockers = {
         id(each): group[0]
         for group in by_cause.values()

@@ -5,7 +5,7 @@ import re
 from dsh_conformance.checks import clause
 from dsh_conformance.checks.support.planting import names, past_and_open
 from dsh_conformance.contract import oracle
-from dsh_conformance.contract.expect import expect, show
+from dsh_conformance.contract.expect import NotApplicable, expect, show
 from dsh_conformance.contract.signs import HERE
 from dsh_conformance.drivers.search_tool import SearchTool
 from dsh_fixtures import named
@@ -19,7 +19,6 @@ SCRIPTS = {
     "договор": [("ПРИВЕТ", "привет"), ("москва", "Москва")],
     "θάλασσα": [("δίκτυο", "ΔΊΚΤΥΟ"), ("ΒΙΒΛΊΟ", "βιβλίο"), ("ΚΌΣΜΟΣ", "κόσμος"), ("λόγος", "ΛΌΓΟΣ")],
 }
-PARTS = {"θάλασσα": ["ΚΌΣ", "ΘΆΛΑΣ"]}
 # These also catch a tool that splits a query into words before it executes each.
 WORD_TRAPS = [
     ("(zucchini)?", "maybe (zucchini)? here", "nothing optional"),
@@ -51,9 +50,15 @@ def test_case_does_not_count(tool: SearchTool) -> None:
         if word.isascii() or "past" in tool.search(word).ids[: len(wanted)]:
             for _, query in pairs:
                 tool.expect_found(query, *names(wanted))
-            # toLowerCase takes a sigma at the end of a part for one at the end of a word.
-            for part in PARTS.get(word, ()) if "substring" in tool.surface.traits(tool.rig.setup.open_at) else ():
-                tool.expect_found(part, *names(wanted))
+
+
+@clause("search.case-in-parts")
+def test_case_does_not_count_in_a_part_of_a_word(tool: SearchTool) -> None:
+    tool.given(stored("other", says="lunch"), stored("past", says=["ΚΌΣΜΟΣ", "θάλασσα"]))
+    if "past" not in tool.search("θάλα").ids:
+        raise NotApplicable("parts of Greek words are not found in any case; see search.substring and search.scripts")
+    for part in ("ΚΌΣ", "ΘΆΛΑΣ"):
+        tool.expect_found(part, "past")
 
 
 @clause("search.word-edges")
