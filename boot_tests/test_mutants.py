@@ -15,7 +15,7 @@ from subjects.variants import mutants
 MUTANTS = mutants()
 WITH_ENGINE = pytest.mark.xdist_group("engine")
 # The source files of each family of checks. All the rest are about tools.
-FAMILIES = {"storage": "storage", "backend": r"backend|support/service\.py", "tools": ""}
+FAMILIES = {"storage": r"storage|support/stored\.py", "backend": r"backend|support/service\.py", "tools": ""}
 
 
 @pytest.fixture(scope="session")
