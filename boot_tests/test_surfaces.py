@@ -5,7 +5,7 @@ import tomllib
 
 import pytest
 
-from subjects.variants import HERE, Variant
+from subjects.variants import HERE, Variant, oddities
 from support import GATE, check, only, run
 
 SOME = ("any-tool.*", "search.case-insensitive", "search.scope", "limits.search-limit")
@@ -24,7 +24,9 @@ def recall(tmp_path, *edits, config=None):
 def test_a_tool_is_found_with_no_config_and_its_scope_observed(tmp_path):
     gate = check(tmp_path, recall(tmp_path, config=""), "--no-pack", *only(*SOME))
     assert gate.code == 0, gate
-    assert gate.record["subject"]["search_tools"] == [{"tool": "recall", "scope": "workspace", "matching": "words"}]
+    assert gate.record["subject"]["search_tools"] == [
+        {"tool": "recall", "scope": "workspace", "matching": "words", "limit_argument": "top_k"}
+    ]
     assert "Tools that no clause called: recall_open." in gate.text
     assert "PASS (partial, 1 tool unchecked)" in gate.text
 
@@ -65,6 +67,12 @@ def test_a_tool_of_past_sessions_breaches_only_a_should(tmp_path):
     subject = recall(tmp_path, ["index.js", "records.map(", "records.filter(({ live }) => !live).map("])
     gate = check(tmp_path, subject, "--no-pack", *only(*SOME, "search.live-and-stored", "search.fresh"))
     assert (gate.code, gate.clauses("fail")) == (0, {"search.live-and-stored"}), gate
+
+
+def test_a_tool_that_lags_is_given_its_time_in_the_shoulds_too(tmp_path):
+    subject = oddities()["lagging"].build(tmp_path / "subject")
+    shoulds = ("search.fits", "search.says-more", "search.names-unreadable", "any-tool.broken-store")
+    assert check(tmp_path, subject, "--no-pack", "--strict", *only(*shoulds)).code == 0
 
 
 def test_a_tool_that_reads_the_store_itself_is_not_held_to_session_query(tmp_path):

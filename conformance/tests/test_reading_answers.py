@@ -110,3 +110,22 @@ def test_the_way_of_a_generated_failure_is_the_same_for_other_examples():
 
     assert way('the sessions found for "amber"', '["s1"]') == way('the sessions found for "birch"', "[]")
     assert way('the sessions found for "amber"', "[]") != way("the answer", "[]")
+
+
+@pytest.mark.parametrize(
+    ("description", "limit", "highest"),
+    [
+        ("Most sessions to return, 1-50 (default 10).", "cap", 50),
+        ("Stop after this many sessions", "cap", None),
+        ("Number of results (default 5, max 20)", "cap", 20),
+        ("最多返回的条数", "cap", None),
+        ("Most sessions to scan, 1-500", None, None),
+        ("Maximum matches per session", None, None),
+        ("Number of results to skip", None, None),
+        ("Max characters", None, None),
+    ],
+)
+def test_a_limit_of_any_name_is_known_by_its_description(description, limit, highest):
+    properties = {"query": STRING, "cap": INTEGER | {"description": description}}
+    surface = guessing.surface_of(Tool(name="recall", parameters={"properties": properties}), AnyTool(), None)
+    assert (surface.limit_argument, surface.highest_limit) == (limit, highest)

@@ -38,9 +38,15 @@ def test_a_broken_store_is_no_miss(tool: SearchTool) -> None:
         tool.faults.fail_log_reads()
     else:
         tool.faults.fail_files()
-    broken = tool.ask("yak")
-    differs = tool.error_in(broken) or signs.says_more(broken.text, miss.text)
-    expect(broken.text, "the text when the store fails").satisfies(differs, "an error, or other words than for a miss")
+
+    def expect_no_plain_miss() -> None:
+        broken = tool.ask("yak")
+        differs = tool.error_in(broken) or signs.says_more(broken.text, miss.text)
+        expect(broken.text, "the text when the store fails").satisfies(
+            differs, "an error, or other words than for a miss"
+        )
+
+    tool.eventually(expect_no_plain_miss)
 
 
 @clause("any-tool.identifies")

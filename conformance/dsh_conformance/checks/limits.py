@@ -1,14 +1,13 @@
 from collections.abc import Callable
 
 from dsh_conformance.checks import clause
-from dsh_conformance.checks.support.planting import names, quickest
+from dsh_conformance.checks.support.planting import quickest
 from dsh_conformance.contract.contracts import LIST, READ, SEARCH
 from dsh_conformance.contract.expect import expect
 from dsh_conformance.contract.shapes import ListResult, ReadResult, SearchResult
 from dsh_conformance.drivers.search_tool import SearchTool
 from dsh_conformance.drivers.session_tools import Plugin
 from dsh_conformance.drivers.tools import Answer
-from dsh_conformance.drivers.waiting import poll
 from dsh_fixtures.corpus import live, stored
 from dsh_fixtures.named import many
 
@@ -45,16 +44,14 @@ def test_search_limit(tool: SearchTool) -> None:
     kinds = (quickest(tool), stored)
     corpus = [kinds[number % 2](f"s{number}", says="lemur") for number in range(7)]
     tool.given(*corpus)
-    for session in corpus[-1:] if tool.time_left else ():
-        tool.expect_found("lemur", session.name, maybe=names(corpus))
+    tool.await_hits("lemur", min(len(corpus), surface.highest_limit or len(corpus)))
     for limit in (5, 1, 2, 6):  # An earlier call's limit must not stick.
         if surface.lowest_limit <= limit <= (surface.highest_limit or limit):
             found = tool.search("lemur", limit).ids
             expect(len(found), f"the sessions found of 7, for `{surface.limit_argument}: {limit}`").equals(limit)
     if not surface.is_parsed and (highest := min(surface.highest_limit or 0, 24)) > len(corpus):
         tool.given(*(corpus := many(highest + 1, "lemur", kinds[0])))
-        if tool.time_left:
-            poll(lambda: len(tool.search("lemur", highest).ids) == highest, tool.time_left)
+        tool.await_hits("lemur", highest)
         found = tool.search("lemur", highest).ids
         expect(len(found), f"the sessions found of {highest + 1}, for `{surface.limit_argument}: {highest}`").equals(
             highest

@@ -13,7 +13,7 @@ NO_MATCH = "session_search: no matches found."
 # Traits in which subjects under one contract differ, each with what a report says of a subject that lacks it.
 OF_SURFACES = {
     "search": "no search tool was found",
-    "limit": "the tool has no limit argument (limit_argument in [any_tool])",
+    "limit": "no limit argument was recognised; name it with limit_argument in [any_tool]",
     "read-tool": "the config names no [read_tool]",
     "other-sessions": "the tool searches its caller's session only",
     "whole-store": "the tool opens a bounded number of sessions",

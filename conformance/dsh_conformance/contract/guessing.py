@@ -16,6 +16,12 @@ SEARCHING = re.compile(
 # Compared without case and separators, and in this order.
 QUERY_NAMES = ("query", "q", "keyword", "keywords", "search", "term", "terms", "text", "pattern", "phrase", "words")
 LIMIT_NAME = re.compile(r"limit|(max|top|num)(results|hits|matches|sessions|items|k|n)?|k|n|count|(page)?size")
+BOUNDS_HITS = re.compile(
+    r"\b(most|max(imum)?|many|number of|up to)\b\.?( \w+){0,3} (results|hits|matches|sessions|conversations|rows|ids)\b"
+    r"|(最多|最大)?返回\w{0,6}(条数|数量|个数)|(最多|最大)\w{0,4}(结果|条数)",
+    re.I,
+)
+BOUNDS_OTHER = re.compile(r"scan|open|read|search|consider|recent|skip|offset|\bper\b|each|around|扫描|每", re.I)
 RANGE = re.compile(
     r"(?:\b1 ?(?:-|–|~|\.\.|to) ?|(?:, |[(（;；，])(?:max(?:imum)?|at most|up to|上限|最多|最大):? ?)(\d+)\b", re.I
 )
@@ -51,6 +57,15 @@ def candidates(tools: Iterable[Tool]) -> list[Tool]:
     return sorted(speaking, key=lambda tool: not SEARCHING.search(tool.name))
 
 
+def limit_of(tool: Tool) -> str | None:
+    """By its name, else by a description that bounds the hits and nothing else."""
+    numbers = {name: schema for name, schema in tool.arguments.items() if has_type(schema, "number", "integer")}
+    named = sorted((name for name in numbers if LIMIT_NAME.fullmatch(bare(name))), key="limit".__ne__)
+    told = {name: f"{name} {schema.get('description', '')}" for name, schema in numbers.items()}
+    described = [name for name, words in told.items() if BOUNDS_HITS.search(words) and not BOUNDS_OTHER.search(words)]
+    return next(iter(named or described), None)
+
+
 def bounds_of(schema: Json) -> tuple[int | None, int | None]:
     """`defineTool` has no way to declare them, so most tools give them in words."""
     told = RANGE.search(str(schema.get("description", "")))
@@ -64,10 +79,7 @@ def bounds_of(schema: Json) -> tuple[int | None, int | None]:
 def surface_of(tool: Tool, declared: AnyTool, reader: Reader | None) -> Surface:
     """What the config says, and for the rest what the schema suggests."""
     query = declared.query_argument or likeliest(tool, QUERY_NAMES, declared.arguments, "string", "array") or "query"
-    numbers = [name for name, schema in tool.arguments.items() if has_type(schema, "number", "integer")]
-    limit = declared.limit_argument
-    if limit is None:
-        limit = min(filter(lambda name: LIMIT_NAME.fullmatch(bare(name)), numbers), key="limit".__ne__, default=None)
+    limit = limit_of(tool) if declared.limit_argument is None else declared.limit_argument
     lowest, highest = bounds_of(tool.arguments.get(limit or "", {}))
     query_schema = tool.arguments.get(query, {})
     return Surface(

@@ -3,6 +3,7 @@
 import re
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
+from typing import TypeVar
 
 from dsh_conformance.contract import signs
 from dsh_conformance.contract.expect import Violation, expect, show
@@ -11,10 +12,12 @@ from dsh_conformance.contract.signs import Sign
 from dsh_conformance.contract.surface import USUAL_LIMIT, Surface
 from dsh_conformance.drivers.rig import Rig
 from dsh_conformance.drivers.tools import Answer, Tools
+from dsh_conformance.drivers.waiting import poll
 from dsh_conformance.errors import UsageError
 from dsh_fixtures.corpus import CALLER, Compacted, Entry, Replied, Said, Session, Titled, live, stored
 from dsh_fixtures.values import Json
 
+T = TypeVar("T")
 # Each session of a check gets a title, but the one of this name.
 UNTITLED = "untitled"
 # A tool whose output is a string can report an error in no other way than in words.
@@ -166,9 +169,14 @@ class SearchTool(Tools):
             found.lies_within(names, {*names, *maybe})
         return hits
 
-    def eventually(self, attempt: Callable[[], Hits]) -> Hits:
+    def eventually(self, attempt: Callable[[], T]) -> T:
         """Repeats an attempt that fails for as long as the last change may take to show."""
         return self.deadline.eventually(attempt)
+
+    def await_hits(self, query: str, limit: int) -> None:
+        """Lets an index that is built in the background fill an answer. Whether it does is for the check to judge."""
+        if self.time_left:
+            poll(lambda: len(self.search(query, limit).ids) >= limit, self.time_left)
 
     @property
     def time_left(self) -> float:

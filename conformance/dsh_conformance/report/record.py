@@ -84,6 +84,7 @@ class Searched(Part):
     tool: str
     scope: Scope
     matching: Matching
+    limit_argument: str | None = None
 
 
 class Checked(Part):

@@ -222,7 +222,10 @@ def grounds(record: Record) -> list[str]:
     """What the verdict rests on, and how the run falls short of the whole contract."""
     subject, modes = record.subject, ", ".join(record.open_at)
     known = unique(result.clause for result in record.results if result.status == "known")
-    searched = [f"{each.tool} (scope {each.scope}, matching {each.matching})" for each in subject.search_tools]
+    searched = [
+        f"{each.tool} (scope {each.scope}, matching {each.matching}{', no known limit' * (not each.limit_argument)})"
+        for each in subject.search_tools
+    ]
     told = {
         f"Checked as {', '.join(subject.contracts)}, on the {subject.profile} profile.": subject.contracts,
         f"Searched with {', '.join(searched)}.": searched,

@@ -187,7 +187,12 @@ class Run:
         checked.profile = survey.profile
         checked.contracts = sorted({*checked.contracts, *survey.contracts})
         for surface in survey.surfaces:
-            searched = Searched(tool=line(surface.tool), scope=surface.scope, matching=surface.matching)
+            searched = Searched(
+                tool=line(surface.tool),
+                scope=surface.scope,
+                matching=surface.matching,
+                limit_argument=surface.limit_argument and line(surface.limit_argument),
+            )
             checked.search_tools += [searched] if searched not in checked.search_tools else []
         tools = {*survey.tools, *(tool for _, report in dispatch.reports for tool in report.tools)}
         called = {name for _, report in dispatch.reports for name in report.made}

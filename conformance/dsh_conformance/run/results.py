@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 from dsh_conformance.contract.registry import STAYS_UP, Clause, clause_of, place_in_contract
 from dsh_conformance.contract.ways import steady
-from dsh_conformance.modes import MODES
+from dsh_conformance.modes import MODES, Mode
 from dsh_conformance.report.record import Result, Status
 from dsh_conformance.run.messages import Report
 from dsh_conformance.run.plan import Lane, Task
@@ -52,7 +52,7 @@ def one_failure_for_each_cause(results: list[Result]) -> list[Result]:
     """Of the clauses that one error or crash ends, the most basic fails. The others have not been checked."""
     failed = [each for each in results if each.blame == "subject" and each.clause != STAYS_UP]
     causes = sorted({each.cause for each in failed if each.cause}, key=len)
-    by_cause: dict[tuple[str, str | None], list[Result]] = defaultdict(list)
+    by_cause: dict[tuple[str, Mode | None], list[Result]] = defaultdict(list)
     for each in sorted(
         failed,
         key=lambda each: (not each.cause, not each.open_at, each.level != "must", not clause_of(each.clause).basic),

@@ -3,7 +3,7 @@
 import re
 
 from dsh_conformance.checks import clause
-from dsh_conformance.checks.support.planting import names, quickest, spread
+from dsh_conformance.checks.support.planting import quickest, spread
 from dsh_conformance.contract import signs
 from dsh_conformance.contract.expect import expect, show
 from dsh_conformance.contract.shapes import SearchResult
@@ -53,7 +53,7 @@ def test_a_cut_answer_says_so(tool: SearchTool) -> None:
             kind(f"s{number}", says=word if number >= limit + 11 - matches else "lunch") for number in range(limit + 11)
         ]
         tool.given(*corpus)
-        tool.expect_found(word, maybe=names(corpus))
+        tool.await_hits(word, limit)
         texts.append(tool.search(word, limit).answer.text.replace(word, ""))
     whole, cut = texts
     has_total = len(re.findall(rf"\b{limit + 11}\b", cut)) > len(re.findall(rf"\b{limit + 11}\b", whole))
@@ -117,7 +117,10 @@ def test_a_default_answer_fits_the_inline_limit(tool: SearchTool) -> None:
     chatty = stored("chatty", says=[spread("herring", length=100)] * 500)
     corpus = [*(quickest(tool)(f"s{number}", says=spread("herring", length=6000)) for number in range(11)), chatty]
     tool.given(*corpus)
-    tool.expect_found("herring", maybe=names(corpus))
-    answer = tool.call(tool.surface.tool, **tool.surface.request("herring"))
-    expect(tool.hits_in(answer).ids, "the sessions found").satisfies(tool.hits_in(answer).ids, "some")
-    expect(answer.size, "the characters of the answer").is_between(1, INLINE_CHARACTERS)
+
+    def size_of_answer() -> int:
+        hits = tool.hits_in(tool.call(tool.surface.tool, **tool.surface.request("herring")))
+        expect(hits.ids, "the sessions found").satisfies(hits.ids, "some")
+        return hits.answer.size
+
+    expect(tool.eventually(size_of_answer), "the characters of the answer").is_between(1, INLINE_CHARACTERS)

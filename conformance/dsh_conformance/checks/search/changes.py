@@ -91,11 +91,15 @@ def test_a_search_admits_an_unreadable_session(tool: SearchTool) -> None:
     tool.given(*corpus)  # Anew, so that no cache holds the log.
     tool.world.corrupt("victim")
     tool.catch_up()
-    if any(sign.name == "victim" and sign.kind != "id" for sign in tool.signs_in(tool.ask("cricket").text)):
-        return  # It reads what is left of the log.
-    for query, before in healthy.items():
-        answer = tool.ask(query)
-        admits = tool.error_in(answer) or tool.world.id_of("victim") in answer.text
-        expect(answer.text, "the answer").satisfies(
-            admits or signs.says_more(answer.text, before), "it to name or count the session that could not be read"
-        )
+
+    def expect_it_admitted() -> None:
+        if any(sign.name == "victim" and sign.kind != "id" for sign in tool.signs_in(tool.ask("cricket").text)):
+            return  # It reads what is left of the log.
+        for query, before in healthy.items():
+            answer = tool.ask(query)
+            admits = tool.error_in(answer) or tool.world.id_of("victim") in answer.text
+            expect(answer.text, "the answer").satisfies(
+                admits or signs.says_more(answer.text, before), "it to name or count the session that could not be read"
+            )
+
+    tool.eventually(expect_it_admitted)
