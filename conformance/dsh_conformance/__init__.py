@@ -1,3 +1,3 @@
 """A release gate for DeepSeek Harness session-search plugins and backends."""
 
-__version__ = "0.1.0"
+__version__ = "0.2.0"
