@@ -21,9 +21,16 @@ def storage(tmp_path, redis_client):
 
 
 def test_a_storage_subject_passes_against_a_containerised_database(storage, engine, tmp_path):
-    gate = check(tmp_path, storage, "--no-pack", "--strict", program=engine.gate, env=engine.env)
+    gate = check(tmp_path, storage, "--no-pack", "--strict", "--open-at", "never", program=engine.gate, env=engine.env)
     assert gate.code == 0, gate
-    assert gate.clauses("pass") >= {key for key in clauses() if key.startswith("storage.")}
+    of_files = {"storage.failed-write", "storage.short-write"}
+    assert gate.clauses("pass") >= {key for key in clauses() if key.startswith("storage.")} - of_files, gate
+    assert engine.containers() == []
+
+
+def test_bench_starts_the_server_of_a_store(storage, engine):
+    finished = run([*engine.gate, "bench", storage, "--no-pack", "--sizes", "6", "--runs", "1"], env=engine.env)
+    assert (finished.returncode, "B÷A" in finished.stdout, "wrong" in finished.stdout) == (0, True, False), finished
     assert engine.containers() == []
 
 
@@ -81,7 +88,7 @@ def test_a_container_has_no_network_and_no_file_of_the_user(engine, tmp_path):
 
 
 def test_a_contained_subject_reaches_its_declared_server(storage, engine, tmp_path):
-    flags = [storage, "--no-pack", *only("storage.forks", "storage.lost-server"), "--container", PYTHON_IMAGE]
+    flags = [storage, "--no-pack", *only("storage.flush-live", "storage.lost-server"), "--container", PYTHON_IMAGE]
     gate = check(tmp_path, *flags, program=engine.gate, env=engine.env)
     assert (gate.code, len(gate.results("pass"))) == (0, 2), gate
 

@@ -13,7 +13,7 @@ class Series(BaseModel):
     """One operation of one subject, in one mode, on one store."""
 
     subject: str
-    open_at: Mode
+    open_at: Mode | None  # None for storage, whose samples count no listings or reads.
     sessions: int
     operation: str
     samples: list[Sample] = []
@@ -38,7 +38,7 @@ class Results(BaseModel):
     subjects: list[str]
     series: list[Series] = []
 
-    def of(self, subject: str, open_at: Mode, sessions: int, operation: str) -> Series:
+    def of(self, subject: str, open_at: Mode | None, sessions: int, operation: str) -> Series:
         key = (subject, open_at, sessions, operation)
         for series in self.series:
             if (series.subject, series.open_at, series.sessions, series.operation) == key:

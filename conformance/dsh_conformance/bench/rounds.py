@@ -18,6 +18,25 @@ LEAST_TIMEOUT = 10
 SHARE_FOR_REPEATS = 0.3
 
 
+def repeats(most: int, seconds: float) -> Iterator[int]:
+    """One round at least, and more while another fits."""
+    started = time.monotonic()
+    for done in range(most):
+        if done and (time.monotonic() - started) * (done + 1) / done > seconds:
+            return
+        yield done
+
+
+def timeout_within(budget: float) -> float:
+    return max(budget / 10, LEAST_TIMEOUT)
+
+
+def why_given_up(cause: HarnessDown | Violation, timeout: float, size: int) -> str:
+    if isinstance(cause, Violation):
+        return f"wrong answer at {size}: {cause.actual}"
+    return f"over {timeout:.0f} s at {size}" if cause.hung else str(cause)
+
+
 @dataclass
 class Rounds:
     subjects: Mapping[str, Measured]
@@ -41,29 +60,17 @@ class Rounds:
 
     def _measure_cell(self, mode: Mode, share: float) -> None:
         """A cold call is the first of a new process on a new index, so each needs a boot of its own."""
-        for cold_round in self._repeats(share / 2):
+        for cold_round in repeats(self.runs, share / 2):
             for cold in (MISS, HIT):
                 with contextlib.ExitStack() as stack:
                     samplers = {name: stack.enter_context(self._sampler(name, mode)) for name in self.subjects}
                     self._take_turns(samplers, mode, cold, f"{cold}, cold", cold_round)
                     for warm in (MISS, HIT, LISTING, READING) if (cold_round, cold) == (0, MISS) else ():
-                        for number in self._repeats(share / 4):
+                        for number in repeats(self.runs, share / 4):
                             self._take_turns(samplers, mode, warm, warm, number)
 
-    def _repeats(self, seconds: float) -> Iterator[int]:
-        """One round at least, and more while another fits."""
-        started = time.monotonic()
-        for done in range(self.runs):
-            if done and (time.monotonic() - started) * (done + 1) / done > seconds:
-                return
-            yield done
-
-    @property
-    def _timeout(self) -> float:
-        return max(self.budget / 10, LEAST_TIMEOUT)
-
     def _sampler(self, name: str, mode: Mode) -> contextlib.AbstractContextManager[Sampler]:
-        return sampler(self.subjects[name].in_mode(mode), self.store, self._timeout)
+        return sampler(self.subjects[name].in_mode(mode), self.store, timeout_within(self.budget))
 
     def _take_turns(self, samplers: dict[str, Sampler], mode: Mode, operation: str, label: str, number: int) -> None:
         for name in list(samplers)[:: -1 if number % 2 else 1]:
@@ -74,8 +81,6 @@ class Rounds:
                 if (name, mode) not in self._given_up:
                     series.samples.append(samplers[name].take(operation))
                     continue
-            except HarnessDown as down:
-                self._given_up[name, mode] = f"over {self._timeout:.0f} s at {size}" if down.hung else str(down)
-            except Violation as wrong:
-                self._given_up[name, mode] = f"wrong answer at {size}: {wrong.actual}"
+            except (HarnessDown, Violation) as cause:
+                self._given_up[name, mode] = why_given_up(cause, timeout_within(self.budget), size)
             series.note = self.cleaner.line(self._given_up[name, mode], 60)

@@ -1,13 +1,14 @@
 """Times one subject's calls in a harness of its own."""
 
 import contextlib
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, replace
-from typing import Self
+from typing import Any, Self
 
 from pydantic import BaseModel
 
 from dsh_conformance.bench.store import Store
+from dsh_conformance.contract.contracts import STORAGE
 from dsh_conformance.contract.expect import Violation, show
 from dsh_conformance.contract.surface import Surface
 from dsh_conformance.contract.survey import Survey
@@ -21,6 +22,7 @@ from dsh_conformance.errors import NoVerdict, UsageError
 from dsh_conformance.harness.harness import Host
 from dsh_conformance.harness.process import family, memory_of
 from dsh_conformance.harness.profile import Setup
+from dsh_conformance.harness.relay import Address
 from dsh_conformance.modes import Mode
 from dsh_fixtures.corpus import CALLER
 from dsh_fixtures.lifelike import ABSENT, PLANTED, PLANTED_IN
@@ -36,6 +38,11 @@ class Sample(BaseModel):
     children_mib: float
 
 
+def memory_in(rig: Rig) -> dict[str, Any]:
+    children = memory_of(family(rig.harness.process.pid)[1:]) / 2**20
+    return {"peak_mib": rig.probe.peak_kibibytes() / 1024 + children, "children_mib": children}
+
+
 class Sampler:
     """An answer that is wrong is refused: it would be fast for nothing."""
 
@@ -44,9 +51,11 @@ class Sampler:
         if problem := rig.activation.problem:
             raise NoVerdict(f"{rig.subject.manifest.name} is not active: {problem}")
         surfaces = [surface for surface in survey.surfaces if surface.scope != "session"]
-        if survey.store_row or not (surfaces or survey.query_row):
+        if not (surfaces or survey.query_row):
             name = rig.subject.manifest.name
-            raise UsageError(f"bench measures tools and backends that search past sessions, and {name} is neither")
+            raise UsageError(
+                f"bench measures storage, and tools and backends that search past sessions; {name} is none of these"
+            )
         self._planted, self._newest = store.id_of(PLANTED_IN[0]), store.id_of(0)
         self._may_guess = bool(surfaces) and surfaces[0].matching == "ranked"
         self.operations = self._of_tool(surfaces[0], store.folder_of(PLANTED_IN[0])) if surfaces else self._of_backend()
@@ -67,7 +76,7 @@ class Sampler:
 
     def _of_backend(self) -> dict[str, Callable[[], Answer | Outcome]]:
         query = Query(self._rig)
-        query.settle()
+        query.settle()  # A fixed wait: a search that polled would spoil the cold one.
         reads: dict[str, Callable[[], Answer | Outcome]] = {
             LISTING: lambda: query.call("listSessions"),
             READING: lambda: query.call("filterEvents", self._planted, []),
@@ -95,13 +104,11 @@ class Sampler:
         )
         if answer.error or not is_right:
             raise Violation(operation, "the right answer", show(answer.error) if answer.error else text)
-        children = memory_of(family(self._rig.harness.process.pid)[1:]) / 2**20
         return Sample(
             seconds=answer.seconds,
             listings=sum(call.is_listing for call in answer.calls),
             log_reads=sum(call.is_log_read for call in answer.calls),
-            peak_mib=self._rig.probe.peak_kibibytes() / 1024 + children,
-            children_mib=children,
+            **memory_in(self._rig),
         )
 
 
@@ -111,11 +118,19 @@ class Measured:
 
     setup: Setup
     survey: Survey
+    servers: Mapping[str, Address]
 
     @classmethod
-    def of(cls, setup: Setup) -> Self:
-        survey = surveyed(setup, Host())
-        return cls(replace(setup, profile=survey.profile), survey)
+    def of(cls, setup: Setup, servers: Mapping[str, Address] | None = None) -> Self:
+        survey = surveyed(setup, Host(servers=servers or {}))
+        return cls(replace(setup, profile=survey.profile), survey, servers or {})
+
+    @property
+    def is_storage(self) -> bool:
+        return any(role.contract == STORAGE.name for role in self.survey.roles)
+
+    def rig(self, timeout: float) -> Rig:
+        return Rig(self.setup, Host(timeout, servers=self.servers), self.survey.promised_tools)
 
     def in_mode(self, open_at: Mode) -> Self:
         return replace(self, setup=replace(self.setup, open_at=open_at))
@@ -123,6 +138,6 @@ class Measured:
 
 @contextlib.contextmanager
 def sampler(subject: Measured, store: Store, timeout: float) -> Iterator[Sampler]:
-    setup = replace(subject.setup, store=store.folder)
-    with contextlib.closing(Rig(setup, Host(timeout), subject.survey.promised_tools)) as rig:
+    on_store = replace(subject, setup=replace(subject.setup, store=store.folder))
+    with contextlib.closing(on_store.rig(timeout)) as rig:
         yield Sampler(rig, subject.survey, store)

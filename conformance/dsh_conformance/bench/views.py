@@ -28,18 +28,23 @@ def cost(series: Series | None) -> str:
     if series is None or not series.samples:
         return ""
     last = series.samples[-1]
-    return f"{last.listings}/{last.log_reads}/{max(sample.peak_mib for sample in series.samples):.0f}"
+    calls = f"{last.listings}/{last.log_reads}/" if series.open_at else ""
+    return f"{calls}{max(sample.peak_mib for sample in series.samples):.0f}"
 
 
 def print_results(results: Results, console: Console) -> None:
     letters = dict(zip(results.subjects, "AB", strict=False))
     for subject, letter in letters.items():
         console.print(plain(f"{letter}: {subject}"))
-    console.print("Medians ± half the range. Cost: listings of the store / logs read / peak MiB.")
+    is_storage = not any(series.open_at for series in results.series)
+    calls = "" if is_storage else "listings of the store / logs read / "
+    console.print(f"Medians ± half the range. Cost: {calls}peak MiB.")
     for mode, size in dict.fromkeys((series.open_at, series.sessions) for series in results.series):
         cell = [series for series in results.series if (series.open_at, series.sessions) == (mode, size)]
         headers = [header for letter in letters.values() for header in (letter, "cost")] + ["B÷A"] * (len(letters) - 1)
-        table = Table(f"{size:,}, {mode}", *headers, box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0), show_edge=False)
+        table = Table(
+            f"{size:,}, {mode or 'stored'}", *headers, box=box.SIMPLE_HEAD, padding=(0, 1, 0, 0), show_edge=False
+        )
         for operation in sorted(
             unique(series.operation for series in cell), key=lambda name: ("search" not in name, name)
         ):
@@ -48,18 +53,18 @@ def print_results(results: Results, console: Console) -> None:
             ratio = [f"{medians[1] / medians[0]:.3g}×"] if len(medians) == 2 else []
             table.add_row(operation, *(plain(text(series)) for series in row for text in (timing, cost)), *ratio)
         console.print(table, "")
-    print_growth(results, letters, console)
+    print_growth(results, letters, console, *(("list", "a listing") if is_storage else ("search miss", "a warm miss")))
 
 
-def print_growth(results: Results, letters: dict[str, str], console: Console) -> None:
-    points = [(s, s.median_seconds) for s in results.series if s.operation == "search miss" and s.median_seconds]
+def print_growth(results: Results, letters: dict[str, str], console: Console, operation: str, title: str) -> None:
+    points = [(s, s.median_seconds) for s in results.series if s.operation == operation and s.median_seconds]
     if points:
-        console.print("Growth of a warm miss (logarithmic)", style="bold")
+        console.print(f"Growth of {title} (logarithmic)", style="bold")
         low, high = (math.log(pick(seconds for _, seconds in points)) for pick in (min, max))
-        for series, seconds in sorted(points, key=lambda point: (point[0].open_at, letters[point[0].subject])):
+        for series, seconds in sorted(points, key=lambda point: (point[0].open_at or "", letters[point[0].subject])):
             bar = "#" * (1 + round((math.log(seconds) - low) / (high - low or 1) * (BAR_WIDTH - 1)))
             console.print(
-                f"{letters[series.subject]} {series.open_at:13}{series.sessions:7,} {bar} {duration(seconds)}"
+                f"{letters[series.subject]} {series.open_at or '':13}{series.sessions:7,} {bar} {duration(seconds)}"
             )
 
 

@@ -117,5 +117,5 @@ def gist(stderr: str) -> str:
         if not re.match(r"\s*(at |$)|.*(ExperimentalWarning|trace-warnings)", line)
     ]
     # Node puts the failing line of source before the error, and the harness a long chain of wrappers around it.
-    errors = [line for line in lines if re.search(r"\b\w*Error\b", line)]
+    errors = [line for mark in (r"Error(:| \[)", r"Error\b") for line in lines if re.search(mark, line)]
     return WRAPPER.sub("", " ".join(dict.fromkeys([*errors[:1], *lines[:3]])))

@@ -73,12 +73,16 @@ class Storage(Query):
         """Lets go of all earlier sessions, and declares empty ones."""
         rig = self.rig
         rig.spend_on_failure()
-        StorageProbe(rig.harness).release_kept()
+        self.release()
         rig.corpora += 1
         rig.calls.transcript, self.world = Transcript(), World(rig)
         for known in (self.headers, self.inherited, self.logs):
             known.clear()
         self.declare(*map(stored, names))
+
+    def release(self) -> None:
+        """Closes every handle, live session and agent that a call has kept."""
+        StorageProbe(self.rig.harness).release_kept()
 
     def declare(self, *sessions: Session) -> None:
         """Gives each its header and log, and writes nothing."""

@@ -14,7 +14,9 @@ Calls = list[Call]
 def seqs_of(events: Sequence[Json]) -> str:
     seqs = [event["seq"] for event in events]
     is_run = len(seqs) > 2 and seqs == list(range(seqs[0], seqs[-1] + 1))
-    return f"seq {seqs[0]} to {seqs[-1]}" if is_run else f"seq {seqs}"
+    if is_run:
+        return f"seq {seqs[0]} to {seqs[-1]}"
+    return f"seq {seqs}" if len(seqs) < 10 else f"seq [{seqs[0]}, {seqs[1]}, …, {seqs[-2]}, {seqs[-1]}]"
 
 
 def unawaited(calls: Calls) -> Calls:

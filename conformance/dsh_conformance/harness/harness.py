@@ -18,7 +18,7 @@ from dsh_conformance.harness.output import MARK
 from dsh_conformance.harness.probe import Probe, Ticket
 from dsh_conformance.harness.process import LocalProcess, Process, family, memory_of
 from dsh_conformance.harness.profile import PROFILE, Home, Setup, last_layer, write_profile
-from dsh_conformance.harness.relay import Address, Relay, free_port
+from dsh_conformance.harness.relay import Address, Relay, reserve_port
 from dsh_conformance.harness.scripted_model import script
 from dsh_conformance.harness.shipped import SHIPPED
 from dsh_conformance.modes import Mode
@@ -71,7 +71,7 @@ class Harness:
         self.home = Home(Path(mkdtemp(dir=setup.scratch, prefix="h")))
         self.is_up = False
         self.probe = Probe(self)
-        model_port = free_port()
+        model_port, self._reserved = reserve_port()
         self._marks = 0
 
         def socket_file(name: str) -> Path | None:
@@ -162,6 +162,7 @@ class Harness:
     def close(self) -> None:
         self.stop()
         self._channel.close()
+        self._reserved.close()
         for relay in self.relays.values():
             relay.close()
         remove_folder(self.home.root)

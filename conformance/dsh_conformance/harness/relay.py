@@ -2,6 +2,7 @@
 
 import contextlib
 import socket
+import sys
 import threading
 from collections.abc import Callable
 from pathlib import Path
@@ -22,7 +23,9 @@ class Relay:
         self.sent = 0  # Bytes, to the server.
         self._byte_limit: tuple[int, Callable[[], None]] | None = None
         self._replies_left: int | None = None
-        self.port: int = free_port() if unix_path else self._listener.getsockname()[1]
+        # In a container the probe listens on that port, and passes all on to `unix_path`.
+        self._reserved = reserve_port() if unix_path else None
+        self.port: int = self._reserved[0] if self._reserved else self._listener.getsockname()[1]
         threading.Thread(target=self._accept, daemon=True).start()
 
     def cut(self) -> None:
@@ -47,6 +50,8 @@ class Relay:
     def close(self) -> None:
         self.cut()
         drop(self._listener)
+        if self._reserved:
+            self._reserved[1].close()
 
     def _accept(self) -> None:
         with contextlib.suppress(OSError):
@@ -100,6 +105,15 @@ def drop(connection: socket.socket) -> None:
     connection.close()
 
 
-def free_port() -> int:
-    with listen() as listener:
-        return int(listener.getsockname()[1])
+def reserve_port() -> tuple[int, socket.socket]:
+    """A port for dsh to listen on. While the socket is open, the system gives that port to nobody else.
+
+    Only Linux lets dsh listen on a port that is held like this, so elsewhere the socket is closed at once.
+    """
+    holder = socket.socket()
+    holder.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+    holder.bind(("127.0.0.1", 0))
+    port = int(holder.getsockname()[1])
+    if sys.platform != "linux":
+        holder.close()
+    return port, holder

@@ -1,7 +1,7 @@
 """What the store has acknowledged survives the process. Each kill comes at once after the call that is on trial."""
 
 from dsh_conformance.checks import clause
-from dsh_conformance.checks.support.stored import bulk, expect_prefix, expect_whole, resume
+from dsh_conformance.checks.support.stored import BACKLOG, bulk, expect_prefix, expect_whole, resume
 from dsh_conformance.contract.expect import NotApplicable
 from dsh_conformance.drivers.storage import Storage
 from dsh_conformance.drivers.storage_api import unawaited
@@ -21,7 +21,7 @@ def test_a_flush_survives_a_kill(storage: Storage) -> None:
     if api.has_handles:
         storage.run(api.create("empty"), api.flush("empty"))
     storage.run(api.open("reopened"), storage.extend("reopened"), api.flush("reopened"))
-    storage.run(api.create("new"), storage.extend("new"), api.flush("new"), then_kill=True)
+    storage.run(api.create("new"), storage.extend("new", *BACKLOG), api.flush("new"), then_kill=True)
     expect_whole(storage)
 
     storage.begin("busy")
@@ -40,7 +40,8 @@ def test_a_flushed_live_session_survives_a_kill(storage: Storage) -> None:
     storage.run(api.go_live("open"), storage.say("open"), api.flush_live("open"))
     # The second flush finds the first under way, which began before the last events came.
     storage.run(storage.say("open", *bulk(20)))
-    storage.run(unawaited(api.flush_live("open")), storage.say("open"), api.flush_live("open"), then_kill=True)
+    later = storage.say("open", *BACKLOG)
+    storage.run(unawaited(api.flush_live("open")), later, api.flush_live("open"), then_kill=True)
     expect_whole(storage)
 
 
@@ -52,7 +53,7 @@ def test_the_services_flush_covers_every_writer(storage: Storage) -> None:
     storage.run(api.create("closing"), storage.extend("closing"), api.open("closing", "read"))
     storage.run_at_once(api.close("closing"), api.service("flush"))
     storage.run(api.create("empty"), api.create("appended"), api.go_live("open"))
-    storage.run(storage.extend("appended"), storage.say("open"), api.service("flush"), then_kill=True)
+    storage.run(storage.extend("appended"), storage.say("open", *BACKLOG), api.service("flush"), then_kill=True)
     expect_whole(storage)
 
 
@@ -65,7 +66,7 @@ def test_closing_a_handle_drains_it(storage: Storage) -> None:
     # `close` finds a write under way, which began before the last events came.
     storage.run(api.go_live("busy"), storage.say("busy", *bulk(20)))
     storage.run(unawaited(api.flush_live("busy")), storage.say("busy"), api.close("busy"))
-    storage.run(api.go_live("open"), storage.say("open"), api.close("open"), then_kill=True)
+    storage.run(api.go_live("open"), storage.say("open", *BACKLOG), api.close("open"), then_kill=True)
     expect_whole(storage)
 
 
@@ -74,7 +75,7 @@ def test_disposing_of_the_service_drains_it(storage: Storage) -> None:
     api = storage.api
     storage.begin("appended", "first", "second")
     storage.run(api.create("appended"), api.go_live("first"), api.go_live("second"))
-    storage.run(storage.extend("appended"), storage.say("first"), storage.say("second"))
+    storage.run(storage.extend("appended"), storage.say("first"), storage.say("second", *BACKLOG))
     storage.restart()
     expect_whole(storage)
 

@@ -3,11 +3,18 @@
 import json
 
 from dsh_conformance.checks import clause
-from dsh_conformance.checks.support.stored import expect_events, expect_header, expect_same, expect_whole
+from dsh_conformance.checks.support.stored import (
+    BACKLOG,
+    expect_events,
+    expect_header,
+    expect_prefix,
+    expect_same,
+    expect_whole,
+)
 from dsh_conformance.contract.expect import Violation, report
 from dsh_conformance.drivers.storage import Storage, described, field_of
 from dsh_fixtures.corpus import Replied, Said, UsedTool, fork, stored
-from dsh_fixtures.named import LONG_SESSION, every_kind
+from dsh_fixtures.named import every_kind
 
 AWKWARD_TEXTS = {
     "emoji": "emoji 😀 𠮷 kumquat",
@@ -40,14 +47,23 @@ def expect_back(storage: Storage, is_restarted: bool = False) -> None:
 
 @clause("storage.event-kinds")
 def test_every_kind_of_event_comes_back(storage: Storage) -> None:
-    storage.given(every_kind("rich"), stored("long", says=[f"line {number}" for number in range(LONG_SESSION + 100)]))
-    storage.declare(stored("piecemeal"))
-    api = storage.api
-    storage.run(api.create("piecemeal"))
-    for _ in range(12):  # More than ten batches, whose numbers sort otherwise as text.
-        storage.run(storage.extend("piecemeal"), api.flush("piecemeal"))
-    storage.run(api.close("piecemeal"))
+    storage.given(every_kind("rich"), stored("long", says=BACKLOG))
     expect_back(storage)
+
+
+@clause("storage.long-life")
+def test_a_log_of_many_batches_and_writers_comes_back(storage: Storage) -> None:
+    """A store may merge, rotate or renumber its batches once there are enough of them."""
+    api = storage.api
+    storage.begin("log")
+    storage.run(api.create("log"))
+    for count in (1, 1, 1, 9, 1, 100, 1):  # Past 10 and 100, where numbers sort otherwise as text.
+        storage.run(*(storage.extend("log") + api.flush("log") for _ in range(count)))
+        storage.run(api.close("log"), api.open("log"))
+        expect_prefix(storage, "log", len(storage.logs["log"]))
+    storage.restart()
+    storage.run(api.open("log"), storage.extend("log"), api.close("log"))
+    expect_whole(storage)
 
 
 @clause("storage.ignorable")

@@ -1,5 +1,6 @@
 """A state machine over the life of stored sessions, against a plain model."""
 
+import sys
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import partial
@@ -55,11 +56,16 @@ class Lifetime(RuleBasedStateMachine):
             self.create(is_live=False)
 
     # One rule: among several, Hypothesis turns some off for each example, and a short run could miss a whole kind.
-    @rule(kind=st.integers(0, 8), which=st.integers(0, 11))
+    @rule(kind=st.integers(0, 9), which=st.integers(0, 11))
     def step(self, kind: int, which: int) -> None:
         steps = self.possible_steps()[kind] or [self.read]
         with self._explorer.judging():
             steps[which % len(steps)]()
+
+    def teardown(self) -> None:
+        if sys.exception() is None:
+            with self._explorer.judging():
+                self.read()
 
     def possible_steps(self) -> list[list[Step]]:
         opened = [name for name, model in self.sessions.items() if model.is_open]
@@ -68,6 +74,7 @@ class Lifetime(RuleBasedStateMachine):
         reopenings: list[Step] = [partial(self.reopen, name) for name in closed]
         has_room, has_server = len(self.sessions) < MOST_SESSIONS, bool(self.storage.rig.harness.relays)
         return [
+            [lambda: None],  # What a step that plays no part in a failure shrinks to.
             [self.read],
             appends or reopenings,
             appends or reopenings,
@@ -182,4 +189,4 @@ class Lifetime(RuleBasedStateMachine):
 
 @clause("storage.sequence")
 def test_generated_sequences(storage: Storage, explorer: Explorer) -> None:
-    explorer.sequences(lambda: Lifetime(storage, explorer), count=4, steps=20)
+    explorer.sequences(lambda: Lifetime(storage, explorer), count=5, steps=16)

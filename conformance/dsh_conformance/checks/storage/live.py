@@ -2,6 +2,7 @@
 
 from dsh_conformance.checks import clause
 from dsh_conformance.checks.support.stored import (
+    BACKLOG,
     CLOSED,
     eventually,
     expect_absent,
@@ -16,7 +17,7 @@ from dsh_conformance.drivers.storage import Storage
 from dsh_conformance.drivers.waiting import poll
 from dsh_conformance.errors import NoVerdict
 from dsh_fixtures.corpus import UsedTool, fork, stored
-from dsh_fixtures.named import LONG_SESSION, every_kind
+from dsh_fixtures.named import every_kind
 
 
 def begin_with_control(storage: Storage, name: str) -> None:
@@ -46,7 +47,7 @@ def test_live_sessions_are_stored(storage: Storage) -> None:
     names = list(storage.logs)
     for _ in range(2):
         storage.run(*map(storage.say, names), *map(api.flush_live, names))
-    storage.run(storage.say("new", *["one of many"] * LONG_SESSION), api.flush_live("new"))
+    storage.run(storage.say("new", *BACKLOG), api.flush_live("new"))
     # An event that comes while a flush is under way is not to fall between two batches.
     storage.run_at_once(storage.say("child"), api.flush_live("child"), storage.say("child"))
     storage.run(*map(api.flush_live, names))

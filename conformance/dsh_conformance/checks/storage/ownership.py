@@ -1,5 +1,7 @@
 """A session is created once, and has one writer."""
 
+import time
+
 from dsh_conformance.checks import clause
 from dsh_conformance.checks.support.stored import (
     EXISTS,
@@ -79,6 +81,9 @@ def test_two_processes_share_a_store(storage: Storage) -> None:
     storage.need_handles()
     api, rig = storage.api, storage.rig
     storage.begin("shared")
+    storage.run(api.create("shared"), storage.extend("shared"), api.flush("shared"))
+    # A claim that is never renewed lapses while its owner lives.
+    storage.deadline.allow(rig.patience / 2 + rig.subject.config.settle_seconds)
     with rig.harness.second_process() as second:
         try:
             second.start()
@@ -87,7 +92,7 @@ def test_two_processes_share_a_store(storage: Storage) -> None:
             providers = {}
         if "sessionPersistence" not in providers:
             raise NotApplicable("the store does not start in a second process")
-        storage.run(api.create("shared"), storage.extend("shared"), api.flush("shared"))
+        time.sleep(storage.deadline.time_left)
 
         storage.elsewhere = second
         expect_refusal(storage, api.open("shared"), OWNED)

@@ -4,6 +4,7 @@ from dataclasses import replace
 
 from dsh_conformance.checks import clause
 from dsh_conformance.checks.support.stored import (
+    BACKLOG,
     CLOSED,
     NOT_FOUND,
     READ_ONLY,
@@ -24,6 +25,7 @@ from dsh_fixtures.corpus import stored
 def expect_only_the_next_seq(storage: Storage, name: str) -> None:
     log, turn = storage.logs[name], storage.next_turn(name)
     batches = [turn[1:], turn[:2] + turn[3:], turn[:2] + turn[1:], turn[::-1]]
+    batches += [[turn[at] for at in order] for order in ((0, 1, 1, 3), (0, 2, 1, 3))]  # Both ends are right.
     for batch in batches + ([log, log[-1:], log[-1:] + turn] if log else []):
         expect_refusal(storage, storage.api.append(name, batch))
     storage.run(storage.api.append(name, []), storage.extend(name))
@@ -37,6 +39,9 @@ def test_a_gap_or_repeat_is_refused(storage: Storage) -> None:
     storage.run(api.create("log"))
     for _ in ("empty", "begun"):
         expect_only_the_next_seq(storage, "log")
+    long = storage.next_turn("log", *BACKLOG)
+    expect_refusal(storage, api.append("log", long[:-2] + long[-1:]))
+    expect_read(storage, "log", "writer")
     twice = storage.extend("log")
     expect_one_winner(storage, twice, twice)
     storage.run(api.close("log"))
@@ -97,7 +102,7 @@ def test_data_that_is_no_json_is_refused(storage: Storage) -> None:
     storage.begin("log")
     storage.run(api.create("log"))
     for kind, value in NO_JSON.items():
-        *good, last = storage.next_turn("log")
+        *good, last = storage.next_turn("log", *BACKLOG if kind == "bigint" else ())
         (call,) = api.append("log", [*good, last | {"data": last["data"] | {"extra": value}}])
         expect_refusal(storage, [replace(call, label=f"{call.label}, the last with `{kind}` in its data")])
     storage.run(storage.extend("log"), api.close("log"))

@@ -11,6 +11,7 @@ from dsh_conformance.drivers.storage import Storage, described, field_of, unwant
 from dsh_conformance.drivers.storage_api import Calls
 from dsh_conformance.drivers.waiting import poll
 from dsh_conformance.harness.storage_probe import StoreError
+from dsh_fixtures.named import LONG_SESSION
 from dsh_fixtures.values import Json
 
 EXISTS, OWNED, LOST = "SessionAlreadyExistsError", "SessionAlreadyOwnedError", "SessionOwnershipLostError"
@@ -18,6 +19,8 @@ NOT_FOUND, UNSUPPORTED = "SessionPersistenceNotFoundError", "SessionFormatUnsupp
 READ_ONLY, CLOSED = "SessionReadOnlyError", "SessionHandleClosedError"
 ABSENT = "(absent)"
 SHOWN_CHARACTERS = 60
+# The texts of a turn with more events than a store is likely to write, or to check, in one go.
+BACKLOG = [f"line {number}" for number in range(LONG_SESSION + 100)]
 MOST_ALIKE = 10  # Events of one log that are reported for differing in the same fields.
 
 
