@@ -1,11 +1,13 @@
 """Stores that must pass, and what stopped authors of backends."""
 
+import re
+
 import pytest
 
 from dsh_conformance.contract.registry import clauses
 from dsh_conformance.drivers.waiting import LATE
 from subjects.variants import HERE, Variant, mutants
-from support import VERSIONS, check, only
+from support import ROOT, VERSIONS, check, only
 
 STORAGE = {key for key in clauses() if key.startswith("storage.")}
 NEED_A_SERVER = {"storage.outage", "storage.lost-reply", "storage.lost-server"}
@@ -141,3 +143,13 @@ def test_reads_that_the_gate_cannot_count_are_no_pass(tmp_path):
     subject = mutants()["backend.no-rereads"].and_also(Variant(edits=[unseen])).build(tmp_path / "subject")
     (result,) = check(tmp_path, subject, "--no-pack", *only("backend.no-rereads", mode="startup")).results()
     assert (result["status"], "does not see" in result["message"]) == ("not-applicable", True), result
+
+
+def test_the_guide_leads_from_nothing_to_a_verdict(tmp_path):
+    guide = (ROOT / "docs" / "check-a-backend.md").read_text(encoding="utf-8").partition("## A sessionPersistence")[2]
+    blocks = re.findall(r"```\w+\n(.*?)```", guide, re.S)
+    for name, text in zip(("package.json", "cordis.patch.yml", "index.js"), blocks, strict=False):
+        (tmp_path / name).write_text(text, encoding="utf-8")
+    gate = check(tmp_path, ".", "--no-pack", *only("storage.*"))
+    (failure,) = gate.results("fail")
+    assert (gate.code, "create is not written yet" in failure["message"]) == (1, True), gate

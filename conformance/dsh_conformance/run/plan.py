@@ -81,7 +81,8 @@ def plan(
     for lane, in_lane in planned.items():
         watched = tuple(task.clause.id for task in in_lane if task.clause.watches and task.roles)
         planned[lane] = [replace(task, watched=watched) for task in in_lane]
-    planned = shared_out(planned, workers)
+    # Parts would share a server, where a check that must come last could spoil the others.
+    planned = shared_out(planned, 1 if claims.has_servers else workers)
     for in_lane in planned.values():
         in_lane.sort(key=lambda task: (not task.clause.wiring, task.clause.id not in urgent))
     return dict(sorted(planned.items(), key=lambda lane: not any(task.clause.id in urgent for task in lane[1])))
