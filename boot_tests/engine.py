@@ -70,7 +70,6 @@ def running_engine():
         env = {
             "CONTAINERS_CONF": str(folder / "containers.conf"),
             "DOCKER_HOST": f"unix://{socket}",
-            "TESTCONTAINERS_RYUK_DISABLED": "true",
         }
         places = [f"--{kind}={folder / kind}" for kind in ("root", "runroot", "tmpdir")]
         podman = ["podman", "--storage-driver=vfs", *places]

@@ -45,12 +45,19 @@ def container_labels(scratch: Path) -> dict[str, str]:
     return {CONTAINER_LABEL: scratch.name}
 
 
-def owned_by(folder: Path) -> "list[psutil.Process]":
+def if_reachable() -> contextlib.suppress:
+    """Around a look at another process, which may be gone or private. On macOS psutil says so with a SystemError."""
     import psutil  # Late, so that the janitor starts at no cost.
+
+    return contextlib.suppress(psutil.Error, OSError, SystemError)
+
+
+def owned_by(folder: Path) -> "list[psutil.Process]":
+    import psutil
 
     found = []
     for pid in psutil.pids():
-        with contextlib.suppress(psutil.Error, OSError):
+        with if_reachable():
             process = psutil.Process(pid)
             owner = process.environ().get(OWNER)
             if owner and Path(owner).is_relative_to(folder):
@@ -59,14 +66,12 @@ def owned_by(folder: Path) -> "list[psutil.Process]":
 
 
 def end_processes(folder: Path) -> None:
-    import psutil
-
     # Again until none is left: one may have forked meanwhile.
     for _ in range(100):
         if not (processes := owned_by(folder)):
             return
         for process in processes:
-            with contextlib.suppress(psutil.Error):
+            with if_reachable():
                 process.kill()
 
 
@@ -74,6 +79,8 @@ def remove_folder(folder: Path) -> None:
     shutil.rmtree(folder, ignore_errors=True)
     if folder.exists():  # A subject left something read-only.
         for parent, folders, files in os.walk(folder):
+            # A link leads to the user's files. Only its target tells a Windows junction from a folder.
+            folders[:] = [name for name in folders if Path(parent, name).resolve() == Path(parent).resolve() / name]
             for path in (Path(parent, name) for name in folders + files):
                 with contextlib.suppress(OSError):
                     if not path.is_symlink():

@@ -6,6 +6,7 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from docker.errors import DockerException
+from testcontainers.core.config import testcontainers_config
 from testcontainers.core.container import DockerContainer
 from testcontainers.core.docker_client import DockerClient
 
@@ -17,6 +18,9 @@ from dsh_conformance.scratch import container_labels
 EXECUTABLE = "/opt/dsh-conform/dsh"
 # A container that has already ended reports pid 0, which would stand for the whole machine.
 NO_PROCESS = 2**31 - 1
+
+# Ryuk is one more image to pull, and gets the engine's socket. The janitor in scratch.py does its work.
+testcontainers_config.ryuk_disabled = True
 
 
 @contextlib.contextmanager

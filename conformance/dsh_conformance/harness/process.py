@@ -15,7 +15,7 @@ from dsh_conformance.environment import host_programs
 from dsh_conformance.errors import NoVerdict
 from dsh_conformance.harness.output import Output
 from dsh_conformance.harness.profile import PROFILE, Home
-from dsh_conformance.scratch import end_processes, owned_by
+from dsh_conformance.scratch import end_processes, if_reachable, owned_by
 
 
 class Process(Protocol):
@@ -53,11 +53,12 @@ class LocalProcess:
     def kill(self) -> None:
         # A child may have left the group, the tree or the environment, but hardly all three.
         for process in family(self.pid) if self.exit_code() is None else []:
-            with contextlib.suppress(psutil.Error):
+            with if_reachable():
                 process.kill()
         if sys.platform != "win32":
             with contextlib.suppress(OSError):
                 os.killpg(self.pid, signal.SIGKILL)
+        self._handle.kill()
         self._handle.wait()
         end_processes(self._home.root)
 
@@ -73,17 +74,17 @@ def drained(pipe: IO[bytes] | None) -> Output:
 
 def family(pid: int) -> list[psutil.Process]:
     """A process and its descendants."""
-    try:
-        process = psutil.Process(pid)
-        return [process, *process.children(recursive=True)]
-    except psutil.Error:
-        return []
+    found = []
+    with if_reachable():
+        found.append(psutil.Process(pid))
+        found += found[0].children(recursive=True)
+    return found
 
 
 def memory_of(processes: Iterable[psutil.Process]) -> int:
     total = 0
     for process in processes:
-        with contextlib.suppress(psutil.Error):
+        with if_reachable():
             total += process.memory_info().rss
     return total
 
@@ -92,7 +93,7 @@ def started_by(pid: int, root: Path) -> list[str]:
     """The command lines of the harness's running children, detached ones too."""
     lines = []
     for process in {*family(pid), *owned_by(root)}:
-        with contextlib.suppress(psutil.Error):
+        with if_reachable():
             # A launcher script, such as the wheel's on Windows, stands above the harness itself.
             is_harness = process.pid == pid or f"--profile {PROFILE}" in " ".join(process.cmdline())
             if not is_harness and process.status() != psutil.STATUS_ZOMBIE:
