@@ -7,7 +7,6 @@ from pathlib import Path
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
-from hypothesis.internal.conjecture import providers
 
 from dsh_conformance.contract import oracle
 from dsh_conformance.contract.registry import clauses
@@ -33,10 +32,6 @@ def test_each_clause_has_one_check_where_a_run_looks_for_it():
 def test_generated_docs_are_current():
     generated = runpy.run_path(str(ROOT / "ci" / "generate_docs.py"))["generated"]()
     assert [path.name for path, text in generated.items() if path.read_text(encoding="utf-8") != text] == []
-
-
-def test_hypothesis_still_asks_the_function_that_the_gate_replaces():
-    assert Path(providers.__file__).read_text(encoding="utf-8").count("_get_local_constants()") > 1
 
 
 @pytest.mark.parametrize(

@@ -1,4 +1,8 @@
-"""Runs generated checks: seeded, bounded, and with the evidence of the smallest failure."""
+"""Runs generated checks: seeded, bounded, and with the evidence of the smallest failure.
+
+Draw only choices among fewer than 100. Into larger numbers and into text, Hypothesis mixes literals from the modules
+that are loaded from outside site-packages, so in a checkout a seed would give other examples under `--only`.
+"""
 
 import contextlib
 from collections.abc import Callable, Iterator
@@ -6,8 +10,6 @@ from collections.abc import Callable, Iterator
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 from hypothesis.errors import Flaky
-from hypothesis.internal.conjecture import providers
-from hypothesis.internal.constants_ast import Constants
 from hypothesis.stateful import RuleBasedStateMachine, run_state_machine_as_test
 
 from dsh_conformance.contract.expect import Violation, reporting_to
@@ -18,10 +20,6 @@ from dsh_conformance.errors import NoVerdict
 
 THOROUGH_FACTOR = 20
 SHRINK_ATTEMPTS = 250
-
-# Hypothesis mixes in literals from whichever modules are loaded from outside site-packages.
-# A seed must give the same examples under `--only`, and in every kind of install.
-providers._get_local_constants = Constants
 
 
 class Stop(BaseException):
@@ -51,7 +49,7 @@ class Explorer:
 
     def sequences(self, machine: Callable[[], RuleBasedStateMachine], count: int, steps: int) -> None:
         limits = settings(self._settings(count), stateful_step_count=steps)
-        self._run(lambda: run_state_machine_as_test(seed(self._seed)(machine), settings=limits, _min_steps=steps // 2))  # type: ignore[arg-type]
+        self._run(lambda: run_state_machine_as_test(seed(self._seed)(machine), settings=limits))  # type: ignore[arg-type]
 
     def begin_attempt(self) -> None:
         """Each attempt to shrink costs real calls, so their number is bounded."""
