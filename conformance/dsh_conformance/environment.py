@@ -14,6 +14,12 @@ HOME = "my 主目录"
 SYSTEM = ("SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT")
 
 
+def cache_folder() -> Path:
+    from platformdirs import user_cache_path  # Late: most runs install nothing.
+
+    return Path(os.environ.get("DSH_CONFORM_CACHE") or user_cache_path("dsh-conform")).absolute()
+
+
 def inherited(names: Iterable[str]) -> dict[str, str]:
     return {name: os.environ[name] for name in names if name in os.environ}
 

@@ -4,13 +4,16 @@ from pathlib import Path
 
 from dsh_conformance.checks import clause
 from dsh_conformance.contract.expect import NotApplicable, expect, show
-from dsh_conformance.subject.manifest import HARNESS_PACKAGE
+from dsh_conformance.subject.manifest import HARNESS_PACKAGE, INSTALL_SCRIPTS
 from dsh_conformance.subject.model import Subject
 from dsh_conformance.subject.modules import entry_files, static_imports
 from dsh_conformance.subject.patch import flatten, leaves
+from dsh_conformance.subject.project import raw_manifest
+from dsh_conformance.subject.workspace import packages_in
 from dsh_fixtures.values import Json
 
 ROW_KEYS = {"config", "disabled", "inject", "group", "isolate", "intercept"}
+GIT_OR_URL = re.compile(r"(git[+:@]|https?:|github:|gitlab:|bitbucket:|[\w-][\w.-]*/)")
 
 
 def folder_of(subject: Subject) -> Path:
@@ -63,6 +66,34 @@ def test_harness_packages_are_peers(subject: Subject) -> None:
     expect(
         sorted(filter(HARNESS_PACKAGE.match, installed)), "harness packages that the install brings along"
     ).is_empty()
+
+
+def uninstallable(subject: Subject) -> list[str]:
+    if subject.uninstallable is None:
+        raise NotApplicable("it was not packed and installed")
+    return subject.uninstallable
+
+
+@clause("package.installable")
+def test_users_can_get_every_dependency(subject: Subject) -> None:
+    expect(uninstallable(subject), "dependencies that a user's install cannot get").is_empty()
+
+
+def build_steps(package: Path) -> list[str]:
+    """Those of the package, and of all that is installed in it."""
+    manifest = raw_manifest(package)
+    scripts = [name for name in INSTALL_SCRIPTS if name in (manifest.get("scripts") or {})]
+    scripts += [path.name for path in package.glob("binding.gyp")]
+    own = [f"the {scripts[0]} of {manifest.get('name')}"] if scripts else []
+    return own + [step for inner in sorted(packages_in(package / "node_modules")) for step in build_steps(inner)]
+
+
+@clause("package.no-approval")
+def test_the_install_needs_no_approval(subject: Subject) -> None:
+    uninstallable(subject)
+    expect(build_steps(folder_of(subject)), "install scripts, which dsh blocks").is_empty()
+    exotic = [name for name, spec in subject.manifest.installed_dependencies.items() if GIT_OR_URL.match(spec)]
+    expect(exotic, "dependencies from git or a URL, which dsh blocks").is_empty()
 
 
 @clause("package.row-ids")

@@ -11,11 +11,11 @@ from dsh_conformance.commands.init_config import config_text, look_at
 from dsh_conformance.commands.progress import announce
 from dsh_conformance.errors import UsageError
 from dsh_conformance.files import write_text
-from dsh_conformance.harness.runtimes import WHEEL
+from dsh_conformance.harness.releases import WHEEL
 from dsh_conformance.options import CONFIG_NAME
 from dsh_conformance.report.text import URL_CREDENTIALS, visible
 from dsh_conformance.subject.manifest import Manifest, read_manifest
-from dsh_conformance.subject.npm import PACK_SCRIPTS
+from dsh_conformance.subject.packing import PACK_SCRIPTS
 from dsh_conformance.templating import render_template
 
 SOURCE_VARIABLE = "DSH_CONFORM_SOURCE"

@@ -2,7 +2,6 @@
 
 import os
 import re
-import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
 
@@ -39,12 +38,16 @@ def named_paths(config: object, home: Home, key: str = "") -> Iterator[str]:
             yield str(path)
 
 
+def is_changed(before: tuple[int, float] | None, now: tuple[int, float]) -> bool:
+    """A file is held against its own earlier size and time, never against a clock. Node rounds the milliseconds."""
+    return before is None or before[0] != now[0] or abs(before[1] - now[1]) > 1
+
+
 def expect_no_stray_files(rig: Rig, in_packages: bool = False) -> None:
     """Looking through the installed packages takes long, so only the clause's own check does."""
     home = rig.harness.home
     files = rig.probe.list_files(home.root, [*home.own_files, *([] if in_packages else [str(home.packages)])])
-    latest = time.time() + 60  # An archive may give its files any time.
-    written = sorted(path for path, (_, changed) in files.items() if rig.harness.prepared_at < changed / 1000 <= latest)
+    written = sorted(path for path, now in files.items() if is_changed(rig.harness.prepared_files.get(path), now))
     if not written:
         return
     configs = [rig.probe.evaluated_config(row.id) for row in rig.activation.rows if not row.disabled]

@@ -83,7 +83,7 @@ class Harness:
         probe = {"address": self._channel.address, "token": self._channel.token, "tunnels": tunnels, "watched": WATCHED}
         probe |= {"addons": str(self.home.addons), "model": {"port": model_port, "replies": script()}}
         write_profile(setup, self.home, probe, ports)
-        self.prepared_at = time.time()
+        self.prepared_files = self.home.files()
 
         config = setup.subject.config if setup.subject else Config()
         declared = {name: str(value) for name, value in with_addresses(config.env, ports).items()}
@@ -93,8 +93,10 @@ class Harness:
 
     def start(self) -> None:
         """Returns when the loader has settled. After `stop`, it starts a new process on the same home."""
-        command = [str(self.setup.runtime.executable), "--profile", PROFILE]
+        command = [*self.setup.runtime.command, "--profile", PROFILE]
         command += SHIPPED[self.setup.profile].arguments if self.setup.profile in SHIPPED else ()
+        if self.host.image and self.setup.runtime.node:
+            raise NoVerdict(f"--container needs a harness that has a wheel, and {self.setup.runtime.label} has none")
         if self.host.image:
             from dsh_conformance.harness.container import ContainerProcess  # Late: slow to import.
 

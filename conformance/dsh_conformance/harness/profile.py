@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import os
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
@@ -77,6 +78,11 @@ class Home:
     def addons(self) -> Path:
         """Where the packed dsh unpacks native code."""
         return self.root / HOME / ".cache" / "pkg"
+
+    def files(self) -> dict[str, tuple[int, float]]:
+        """As the probe lists them. Only for a home in which no subject has run yet."""
+        paths = (os.path.join(parent, name) for parent, _, names in os.walk(self.root) for name in names)  # noqa: PTH118
+        return {path: ((stats := os.lstat(path)).st_size, stats.st_mtime_ns / 1e6) for path in paths}
 
     @property
     def own_files(self) -> list[str]:

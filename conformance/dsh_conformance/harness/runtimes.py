@@ -1,10 +1,9 @@
 """Finds a dsh executable: the pinned wheel, another version in the user's cache, or a path."""
 
 import importlib.metadata
-import os
+import re
 import shutil
 import subprocess
-import sys
 from collections.abc import Callable
 from pathlib import Path
 
@@ -13,20 +12,23 @@ from pydantic import BaseModel
 
 from dsh_conformance.environment import host_programs, throwaway
 from dsh_conformance.errors import NoVerdict, UsageError
-from dsh_conformance.scratch import OWNER
+from dsh_conformance.harness.releases import NPM_ENTRY, WHEEL, cached, executable_in, suitable_node
 
-WHEEL = "deepseek-harness-runtime-bin"
-CACHE_VARIABLE = "DSH_CONFORM_CACHE"
 COMMAND_TIMEOUT_SECONDS = 60
 
 
 class Runtime(BaseModel, frozen=True):
     label: str
     executable: Path
+    node: Path | None = None  # For a release from npm. The wheel's executable has Node in it.
+
+    @property
+    def command(self) -> list[str]:
+        return [str(path) for path in (self.node, self.executable) if path]
 
     def output_of(self, *arguments: str, folder: Path) -> str:
         """Runs a dsh command that mounts nothing."""
-        command = [str(self.executable), *arguments]
+        command = [*self.command, *arguments]
         environment = host_programs() | throwaway(folder)
         try:
             finished = subprocess.run(
@@ -42,8 +44,15 @@ class Runtime(BaseModel, frozen=True):
         except (OSError, subprocess.TimeoutExpired) as error:
             raise NoVerdict(f"cannot run {self.executable}: {error}") from error
         if finished.returncode:
-            raise NoVerdict(f"`{' '.join(command)}` failed ({finished.returncode}): {finished.stderr.strip()[-500:]}")
+            failed = f"`dsh {' '.join(arguments)}` exits with {finished.returncode}"
+            raise NoVerdict(f"the gate cannot check on harness {self.label}: {failed}: {error_line(finished.stderr)}")
         return finished.stdout
+
+
+def error_line(stderr: str) -> str:
+    """Node prints the failing source before an error's message, and a stack after it."""
+    message = re.search(r"^\w*Error\b.*", stderr, re.M)
+    return (message[0] if message else stderr.strip().partition("\n")[0])[:300]
 
 
 def find_runtime(wanted: str | None, scratch: Path, report: Callable[[str], None] = lambda _: None) -> Runtime:
@@ -53,12 +62,11 @@ def find_runtime(wanted: str | None, scratch: Path, report: Callable[[str], None
     except InvalidVersion:
         return runtime_at(wanted or "", scratch)
     site = Path(str(pinned.locate_file(""))) if version == pinned.version else cached(version, scratch, report)
-    found = (site / "deepseek_harness_runtime" / "runtime").glob("deepseek-harness-sdk-runtime-*")
-    # The helpers beside the executable have its name and a suffix.
-    executable = min(found, key=lambda path: len(path.name), default=None)
-    if executable is None:
-        raise NoVerdict(f"{WHEEL} {version} in {site} holds no dsh executable")
-    return Runtime(label=version, executable=executable)
+    if executable := executable_in(site):
+        return Runtime(label=version, executable=executable)
+    if not (site / NPM_ENTRY).is_file():
+        raise NoVerdict(f"harness {version} in {site} holds no dsh executable")
+    return Runtime(label=version, executable=site / NPM_ENTRY, node=suitable_node(version, scratch))
 
 
 def runtime_at(path: str, scratch: Path) -> Runtime:
@@ -71,40 +79,3 @@ def runtime_at(path: str, scratch: Path) -> Runtime:
         return Runtime(label=str(Version(answer)), executable=runtime.executable)
     except InvalidVersion as error:
         raise NoVerdict(f"{path} is not dsh: its --version is {answer[:80]!r}") from error
-
-
-def cached(version: str, scratch: Path, report: Callable[[str], None]) -> Path:
-    """Installs a version once. Only a finished install gets the final name, so an interrupted one is never used."""
-    from filelock import FileLock
-    from platformdirs import user_cache_path
-
-    cache = Path(os.environ.get(CACHE_VARIABLE) or user_cache_path("dsh-conform")).absolute() / "runtimes"
-    folder, partial = cache / version, cache / f"{version}.partial"
-    if folder.is_dir():
-        return folder
-    report(f"Installing harness {version} (about 100 MB, once)")
-    cache.mkdir(parents=True, exist_ok=True)
-    with FileLock(cache / f"{version}.lock"):
-        if not folder.is_dir():
-            shutil.rmtree(partial, ignore_errors=True)
-            install(version, partial, scratch)
-            partial.rename(folder)
-    return folder
-
-
-def install(version: str, target: Path, scratch: Path) -> None:
-    # The caller's environment and pip settings choose the index; wheels only, so that no code of it runs.
-    pip = [sys.executable, "-P", "-m", "pip", "install", "--quiet", "--no-input", "--no-deps", "--only-binary", ":all:"]
-    environment = os.environ | {OWNER: str(scratch), "TMPDIR": str(scratch), "PIP_USER": "0"}
-    finished = subprocess.run(
-        [*pip, "--target", str(target), f"{WHEEL}=={version}"],
-        env=environment,
-        stdin=subprocess.DEVNULL,
-        capture_output=True,
-        encoding="utf-8",
-        errors="replace",
-    )
-    if finished.returncode:
-        shutil.rmtree(target, ignore_errors=True)
-        cause = [line for line in finished.stderr.splitlines() if line.startswith("ERROR")] or [finished.stderr[-500:]]
-        raise NoVerdict("\n".join([f"pip could not install harness {version}:", *cause]))

@@ -14,6 +14,8 @@ from dsh_conformance.files import describe_invalid, read_text
 # Packages of which one copy must serve the whole process. Plain libraries such as schemastery are not among them.
 HARNESS_PACKAGE = re.compile(r"@deepseek-ai/(dsh|cordis)(-[\w.-]+)?$")
 INSTALL_SCRIPTS = ("preinstall", "install", "postinstall")
+# They mean something only in the author's project. Its package manager replaces them as it packs.
+LOCAL_PROTOCOLS = ("workspace:", "catalog:", "portal:", "patch:")
 
 
 class Manifest(BaseModel, alias_generator=to_camel, serialize_by_alias=True):
@@ -23,9 +25,12 @@ class Manifest(BaseModel, alias_generator=to_camel, serialize_by_alias=True):
     main: Any = None
     exports: Any = None
     dsh: Any = None
+    private: Any = None
+    publish_config: Any = None
     scripts: dict[str, str] = {}
     dependencies: dict[str, str] = {}
     optional_dependencies: dict[str, str] = {}
+    dev_dependencies: dict[str, str] = {}
     peer_dependencies: dict[str, str] = {}
     peer_dependencies_meta: dict[str, dict[str, Any]] = {}
 
@@ -41,6 +46,10 @@ class Manifest(BaseModel, alias_generator=to_camel, serialize_by_alias=True):
     @property
     def installed_dependencies(self) -> dict[str, str]:
         return self.dependencies | self.optional_dependencies
+
+    @property
+    def all_dependencies(self) -> dict[str, str]:
+        return self.peer_dependencies | self.dev_dependencies | self.installed_dependencies
 
 
 def read_manifest(folder: Path, shown_as: str) -> Manifest:

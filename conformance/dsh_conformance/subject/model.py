@@ -20,6 +20,7 @@ class Subject(BaseModel):
     digest: str | None = None
     patch: list[Json] = []
     patch_problem: str | None = None
+    uninstallable: list[str] | None = None  # The dependencies that a user cannot get. None: it was not packed.
 
     @property
     def is_stock(self) -> bool:

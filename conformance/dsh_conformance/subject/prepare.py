@@ -11,11 +11,14 @@ from dsh_conformance.errors import UsageError
 from dsh_conformance.files import read_text
 from dsh_conformance.options import CONFIG_NAME, PATCH_FILES
 from dsh_conformance.subject.config import Config, load_config
+from dsh_conformance.subject.installing import install_dependencies
 from dsh_conformance.subject.manifest import HARNESS_PACKAGE, Manifest, read_manifest
 from dsh_conformance.subject.model import Subject
-from dsh_conformance.subject.npm import Npm
+from dsh_conformance.subject.packing import Packed, Packer, pack_spec
 from dsh_conformance.subject.patch import STOCK_ROW_OF, inserted_rows, parse_patch
+from dsh_conformance.subject.project import Project, plugins_under
 from dsh_conformance.subject.tarball import unpack
+from dsh_conformance.subject.toolchain import IN_PACK_SCRIPT, Toolchain
 from dsh_conformance.subject.workspace import copy_as_it_is
 from dsh_fixtures.values import Json
 from dsh_session_search.bundle import write_bundle
@@ -35,39 +38,49 @@ def prepare(named: str | None, config: Config, scratch: Path, *, pack: bool = Tr
     if named == STOCK:
         return stock_subject(config)
     bundle = scratch / "bundle"
-    npm = Npm(scratch, passed_on(config.pass_env), run_scripts=trusted)
-    tarball = None
+    folder = Path(named).resolve() if named and Path(named).is_dir() else None
+    tools = Toolchain(scratch / "tools", (folder or Path.cwd()) if trusted else None, passed_on(config.pass_env))
+    packed = uninstallable = None
     if named is None:
         write_bundle(bundle)
         config = config.model_copy(update={"options": {"textTool": True} | config.options})
-    elif Path(named).is_dir():
-        folder = Path(named).resolve()
+    elif folder:
+        require_one_package(folder, config, named)
         manifest = read_manifest(folder, named)
         require_plugin(folder, manifest, config, named)
+        if pack and IN_PACK_SCRIPT in os.environ:
+            raise UsageError("a pack script runs the gate, which would run it again. Move the gate to prepublishOnly")
         if pack:
-            tarball = npm.pack_folder(folder, manifest)
+            packed = Packer(Project(folder), tools, scratch, trusted).pack(manifest)
         else:
+            require_plain_peers(manifest)
             copy_as_it_is(folder, manifest, bundle, self_contained=not trusted)
     elif Path(named).is_file():
-        tarball = Path(named)
+        packed = Packed(Path(named))
     elif LOOKS_LIKE_PATH.match(named) or not pack or not named:
         raise UsageError(f"there is no folder or tarball at {named!r}")
     else:
-        tarball = npm.pack(named)
+        packed = Packed(pack_spec(named, tools, scratch, trusted))
 
-    if tarball:
-        unpack(tarball, bundle)
+    if packed:
+        unpack(packed.tarball, bundle)
     manifest = read_manifest(bundle, named or "the reference plugin")
-    digest = digest_of(tarball or bundle)
-    if tarball:
-        if named and not Path(named).is_dir():
+    digest = digest_of(packed.tarball if packed else bundle)
+    if packed:
+        if named and not folder:
             require_plugin(bundle, manifest, config, named)
-        npm.install_dependencies(bundle, manifest)
+        uninstallable = install_dependencies(bundle, manifest, packed, tools, scratch, trusted)
     if config.row:
         manifest = mount_bare_module(bundle, manifest, config)
     patch, problem = read_patch(bundle, manifest)
     subject = Subject(
-        manifest=manifest, config=config, folder=bundle, digest=digest, patch=patch, patch_problem=problem
+        manifest=manifest,
+        config=config,
+        folder=bundle,
+        digest=digest,
+        patch=patch,
+        patch_problem=problem,
+        uninstallable=uninstallable,
     )
     if config.options and any(subject.is_own(row) and "id" not in row for row in subject.rows):
         raise UsageError("[options] cannot reach a row that has no id; give the row in the patch an id")
@@ -76,6 +89,19 @@ def prepare(named: str | None, config: Config, scratch: Path, *, pack: bool = Tr
 
 def stock_subject(config: Config | None = None) -> Subject:
     return Subject(manifest=Manifest(name=STOCK), config=config or Config())
+
+
+def require_one_package(folder: Path, config: Config, shown_as: str) -> None:
+    if not config.row and (plugins := plugins_under(folder)):
+        names = ", ".join(Path(shown_as, os.path.relpath(plugin, folder)).as_posix() for plugin in plugins)
+        raise UsageError(f"{shown_as} is the root of a workspace. Name the plugin to check: {names}")
+
+
+def require_plain_peers(manifest: Manifest) -> None:
+    """dsh would take such a range for one that excludes it."""
+    for name, spec in manifest.peer_dependencies.items():
+        if HARNESS_PACKAGE.match(name) and spec.startswith("catalog:"):
+            raise UsageError(f"the peer {name}@{spec} gets its range only as it is packed. Leave out --no-pack")
 
 
 def require_plugin(folder: Path, manifest: Manifest, config: Config, shown_as: str) -> None:
