@@ -1,6 +1,7 @@
 """The registry, its checks, its docs and its oracle."""
 
 import importlib
+import re
 import runpy
 from pathlib import Path
 
@@ -9,7 +10,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from dsh_conformance.contract import oracle
-from dsh_conformance.contract.registry import clauses
+from dsh_conformance.contract.registry import ANY_CASE, clauses
 from dsh_conformance.run.selection import CHECKS, modules_for
 from dsh_fixtures import strategies
 from dsh_fixtures.corpus import stored
@@ -24,9 +25,16 @@ def proved_in(path):
 
 def test_each_clause_has_one_check_where_a_run_looks_for_it():
     proved = {path: proved_in(path) for path in CHECKS.rglob("[!_]*.py")}
-    assert sorted(clause for found in proved.values() for clause in found) == sorted(clauses())
-    for clause in clauses().values():
+    assert sorted(clause for found in proved.values() for clause in found) == sorted([*clauses(), ANY_CASE.id])
+    for clause in (*clauses().values(), ANY_CASE):
         assert any(clause.id in proved[path] for path in modules_for([clause])), clause.id
+
+
+def test_each_clause_links_to_a_source_that_cannot_move():
+    permanent = re.compile(
+        r"https://github.com/[^/]+/[^/]+/((blob|commit|tree)/[0-9a-f]{40}\b|(issues|pull|discussions)/\d+)"
+    )
+    assert [clause.id for clause in clauses().values() if not permanent.match(clause.source)] == []
 
 
 def test_generated_docs_are_current():

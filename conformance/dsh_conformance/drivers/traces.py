@@ -46,7 +46,7 @@ def is_changed(before: tuple[int, float] | None, now: tuple[int, float]) -> bool
 def expect_no_stray_files(rig: Rig, in_packages: bool = False) -> None:
     """Looking through the installed packages takes long, so only the clause's own check does."""
     home = rig.harness.home
-    files = rig.probe.list_files(home.root, [*home.own_files, *([] if in_packages else [str(home.packages)])])
+    files = rig.probe.list_files(home.root, [*rig.harness.own_files, *([] if in_packages else [str(home.packages)])])
     written = sorted(path for path, now in files.items() if is_changed(rig.harness.prepared_files.get(path), now))
     if not written:
         return
