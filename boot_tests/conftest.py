@@ -2,6 +2,7 @@ import contextlib
 import os
 import shutil
 import sys
+from pathlib import Path
 
 import pytest
 
@@ -31,6 +32,26 @@ def git():
 @pytest.fixture(scope="session")
 def npm(git):
     need("npm")
+
+
+@pytest.fixture(scope="session")
+def pnpm(npm):
+    need("pnpm")
+
+
+@pytest.fixture(scope="session")
+def other_managers(npm):
+    need("yarn", "bun")
+
+
+@pytest.fixture(scope="session")
+def new_node(npm):
+    """The folder of a Node that the harness runs on, beside which `.ci/run` installs mise."""
+    need("mise")
+    node = Path(shutil.which("mise")).with_name("node")
+    if not node.exists():
+        pytest.skip("needs Node 24 beside mise")
+    return node.parent
 
 
 @pytest.fixture(scope="session")

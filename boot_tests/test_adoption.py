@@ -1,24 +1,15 @@
-"""A JavaScript author's way: init, a red run, a baseline, a fix and a green run; then the Action."""
+"""A JavaScript author's way: init, a red run, a baseline, a fix and a green run."""
 
-import os
-import shutil
-import sys
+import shlex
 import tomllib
 
 import pytest
-from ruamel.yaml import YAML
 
+from projects import init, pnpm_workspace, run_ok, with_manifest
 from subjects.variants import Variant, edit, mutants, oddities
-from support import GATE, ROOT, check, commit_all, only, run, snapshot
+from support import GATE, check, commit_all, only, run, snapshot
 
-BASELINE = ["--baseline", "dsh-conform.baseline.toml"]
-ACTION = ROOT / "ci" / "action"
-
-
-def init(folder, *flags):
-    finished = run([GATE, "init", *flags], cwd=folder)
-    assert finished.returncode == 0, finished.stderr
-    return finished.stdout
+BASELINE = "dsh-conform.baseline.toml"
 
 
 def test_from_init_to_green(tmp_path, npm):
@@ -29,18 +20,22 @@ def test_from_init_to_green(tmp_path, npm):
     flags = [".", *only("engine.scan*", "list.order")]
     assert check(folder, *flags).code == 1
 
-    assert check(folder, *flags, *BASELINE, "--update-baseline").code == 0
-    edit(folder, BASELINE[1], 'reason = "the answer', '# by us\nreason = "we know: the answer')
-    assert check(folder, *flags, *BASELINE, "--update-baseline").results("known")[0]["reason"].startswith("we know")
-    assert "# by us" in (folder / BASELINE[1]).read_text()
+    assert check(folder, *flags, "--baseline", BASELINE, "--update-baseline").code == 0
+    edit(folder, BASELINE, 'reason = "the answer', '# by us\nreason = "we know: the answer')
+    assert (
+        check(folder, *flags, "--baseline", BASELINE, "--update-baseline")
+        .results("known")[0]["reason"]
+        .startswith("we know")
+    )
+    assert "# by us" in (folder / BASELINE).read_text()
 
     [(name, good, bad)] = faulty.edits
     edit(folder, name, bad, good)
-    stale = check(folder, *flags, *BASELINE)
+    stale = check(folder, *flags, "--baseline", BASELINE)
     assert (stale.code, "it passes now" in stale.text) == (1, True)
-    assert check(folder, *flags, *BASELINE, "--update-baseline").code == 0
-    assert tomllib.loads((folder / BASELINE[1]).read_text()) == {"version": 1, "subject": "example-session-search"}
-    assert check(folder, "stock", *only("backend.titles"), *BASELINE, "--update-baseline").code == 2
+    assert check(folder, *flags, "--baseline", BASELINE, "--update-baseline").code == 0
+    assert tomllib.loads((folder / BASELINE).read_text()) == {"version": 2, "subject": "example-session-search"}
+    assert check(folder, "stock", *only("backend.titles"), "--baseline", BASELINE, "--update-baseline").code == 2
 
 
 def test_init_overwrites_nothing(tmp_path):
@@ -69,57 +64,64 @@ def test_init_finds_the_config_that_a_subject_needs(oddity, clause, tmp_path):
     assert (gate.code, gate.clauses("pass")) == (0, {clause}), gate
 
 
-def test_the_workflow_of_a_monorepo_package_lints_against_the_action(tmp_path, actionlint):
-    folder = Variant(edits=[["package.json", '"main"', '"scripts": {"prepack": "tsc"}, "main"']]).build(
-        tmp_path / "packages" / "my search"
-    )
-    (tmp_path / "pnpm-lock.yaml").touch()
-    commit_all(tmp_path)
-    init(folder, "--no-pack", "--source", "https://me:hunter2@git.example.invalid/gate.git")
-    [workflow] = (tmp_path / ".github" / "workflows").iterdir()
-    steps = YAML(typ="safe").load(workflow)["jobs"]["conform"]["steps"]
-    assert steps[-1]["with"]["subject"] == "subject/packages/my search"
-    assert "hunter2" not in workflow.read_text()
-    assert "pnpm install" in steps[2]["run"]
-    shutil.copytree(ACTION, tmp_path / "gate" / "ci" / "action")
-    linted = run(["actionlint", workflow], cwd=tmp_path)
-    assert (linted.returncode, linted.stdout) == (0, "")
+def test_init_finds_the_plugin_from_the_root_of_a_workspace_and_so_does_check(tmp_path, pnpm):
+    root = pnpm_workspace(tmp_path / "repository")
+    run_ok(["pnpm", "install"], cwd=root)
+    run_ok(["pnpm", "--recursive", "run", "build"], cwd=root)
+    assert "Next: dsh-conform check packages/recall" in init(root)
+    config = tomllib.loads((root / "packages/recall/dsh-conform.toml").read_text())
+    assert (config["contracts"], config["any_tool"]["name"]) == (["any-tool"], "recall")
+    gate = check(root, *only("package.manifest"))
+    assert (gate.code, gate.record["subject"]["name"]) == (0, "example-recall"), gate
+    named = check(root, ".")
+    assert (named.code, "Name the plugin to check: packages/recall" in named.text) == (2, True), named
+
+    Variant().build(root / "packages" / "second")
+    several = check(root)
+    assert (several.code, "packages/recall, packages/second" in several.text) == (2, True), several
+    init(root, "--no-pack")
+    assert len(list((root / ".github/workflows").iterdir())) == 2
 
 
-def test_the_actions_own_steps(tmp_path):
-    """Its `run` steps, with the variables and files that a runner gives them."""
-    subject = mutants()["engine.scan-when-disabled"].build(tmp_path / "a plugin; $(touch injected)")
-    action = YAML(typ="safe").load(ACTION / "action.yml")
-    inputs = {name: spec["default"] for name, spec in action["inputs"].items()}
-    inputs |= {"subject": subject.name, "dsh": "0.2.1rc2", "args": "--no-pack\n--only\nengine.scan*\n"}
-    values = {f"${{{{ inputs.{name} }}}}": value for name, value in inputs.items()}
-    values["${{ steps.python.outputs.python-path }}"] = sys.executable
-    files = {name: tmp_path / name for name in ("GITHUB_ENV", "GITHUB_OUTPUT", "GITHUB_STEP_SUMMARY")}
-    (tmp_path / "runner").mkdir()
-    env = {"RUNNER_TEMP": str(tmp_path / "runner"), "GITHUB_ACTION_PATH": str(ACTION)} | {
-        k: str(v) for k, v in files.items()
-    }
+@pytest.mark.parametrize("edited", ["", "\n# ours\n[options]\nlimit = 3\n"], ids=["untouched", "edited"])
+def test_init_again_after_the_plugin_is_fixed(edited, tmp_path):
+    folder = Variant("recall", edits=[["index.js", "", "throw new Error('not yet')"]]).build(tmp_path / "plugin")
+    (config := folder / "dsh-conform.toml").unlink()
+    assert "run init again" in init(folder, "--no-pack")
+    assert tomllib.loads(config.read_text()) == {"version": 1}
+    config.write_text(config.read_text() + edited)
 
-    def read_pairs(name):
-        return dict(line.split("=", 1) for line in files[name].read_text().splitlines())
+    edit(folder, "index.js", "throw new Error('not yet')", "")
+    with_manifest(folder, scripts={"build": "tsc"})
+    told = init(folder, "--no-pack")
+    keys = tomllib.loads(config.read_text())
+    assert (keys["contracts"], keys["any_tool"]["query_argument"]) == (["any-tool"], "q")
+    assert edited in config.read_text()
+    assert "fix the plugin" not in told
+    assert "It does not run `npm run build`" in told
 
-    def run_step(step):
-        given = {name: values[value] for name, value in step["env"].items()}
-        return run(["bash", "-eo", "pipefail", "-c", step["run"]], cwd=tmp_path, env=env | given)
 
-    install, gate = (step for step in action["runs"]["steps"] if "run" in step)
-    assert run_step(install).returncode == 0
-    env |= read_pairs("GITHUB_ENV")
-    red = run_step(gate)
-    outputs = read_pairs("GITHUB_OUTPUT")
-    assert (red.returncode, outputs["verdict"]) == (1, "fail"), red.stderr
-    assert "\n::error title=FAIL engine.scan-when-disabled::" in red.stdout
-    assert files["GITHUB_STEP_SUMMARY"].read_text(encoding="utf-8").startswith("## FAIL")
-    assert len(os.listdir(outputs["reports"])) == 5  # noqa: PTH208
-    assert not (tmp_path / "injected").exists()
+def test_the_baseline_beside_the_config_counts_unless_it_is_left_out(tmp_path):
+    folder = mutants()["engine.scan-when-disabled"].build(tmp_path / "plugin")
+    flags = ["--no-pack", *only("engine.scan*")]
+    assert check(folder, *flags, "--update-baseline").code == 0
+    gate = check(tmp_path, folder, *flags)
+    assert (gate.code, gate.clauses("known")) == (0, {"engine.scan-when-disabled"}), gate
 
-    (subject / BASELINE[1]).write_text(
-        'known = [{clause = "engine.scan-when-disabled", dsh = "0.2.1rc2", open_at = "never", reason = "soon"}]'
-    )
-    assert run_step(gate).returncode == 0
-    shutil.rmtree(tmp_path / "runner")
+    without = check(tmp_path, folder, *flags, "--no-baseline")
+    assert without.code == 1, without
+    assert check(tmp_path, *shlex.split(without.results("fail")[0]["replay"])[2:]).code == 1
+    assert check(folder, "--no-baseline", "--update-baseline").code == 2
+    assert run([GATE, "check", "--html", BASELINE], cwd=folder).returncode == 2
+
+    (folder / BASELINE).rename(tmp_path / BASELINE)
+    (tmp_path / "other.toml").touch()
+    assert check(folder, *flags, "--config", tmp_path / "other.toml").clauses("known") == gate.clauses("known")
+
+
+@pytest.mark.parametrize(("table", "name"), [("any_tool", "recall"), ("read_tool", "recall_open")])
+def test_a_mistyped_tool_name_is_traced_to_the_config(table, name, tmp_path):
+    folder = Variant("recall", edits=[["dsh-conform.toml", f'"{name}"', f'"{name[1:]}"']]).build(tmp_path / "plugin")
+    gate = check(folder, "--no-pack", "--timeout", "6", *only("boot.all-tools"))
+    assert gate.code == 1, gate
+    assert f"from [{table}] in the config; did you mean '{name}'?" in gate.text

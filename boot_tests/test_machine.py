@@ -110,9 +110,25 @@ def test_without_a_network_an_install_gives_no_verdict(tmp_path, linux_root, npm
         assert (gate.code, told in gate.text) == (3, True), gate
 
 
-def test_an_unknown_version_gives_no_verdict(tmp_path):
+def test_an_unknown_version_gives_no_verdict(tmp_path, npm):
     gate = check(tmp_path, "--dsh", "9.9.9", env={"DSH_CONFORM_CACHE": str(tmp_path / "cache")})
-    assert (gate.code, "could not install harness 9.9.9" in gate.text) == (3, True), gate
+    assert (gate.code, "no wheel with dsh, and npm has no @deepseek-ai/dsh@9.9.9" in gate.text) == (3, True), gate
+
+
+def test_a_version_that_only_npm_has_is_installed_where_node_allows(tmp_path, pnpm, new_node):
+    """This one is older than what the gate drives, which only the harness itself can say."""
+    env = {"DSH_CONFORM_CACHE": str(tmp_path / "cache")}
+    runtime = tmp_path / "cache" / "runtimes" / "0.1.0rc8"
+    gate = check(tmp_path, "--dsh", "0.1.0-rc.8", *QUICK, env=env | {"PATH": f"{new_node}:{os.environ['PATH']}"})
+    assert (gate.code, len(gate.record["errors"])) == (3, 1), gate
+    assert re.fullmatch(
+        r'the gate cannot check on harness 0.1.0rc8: .* "sdk" does not exist[^\\]*', gate.record["errors"][0]
+    )
+    assert (
+        json.loads((runtime / "node_modules/@deepseek-ai/dsh-tools/package.json").read_text())["version"]
+        == "0.1.0-rc.8"
+    )
+    shutil.rmtree(tmp_path / "cache")
 
 
 def test_two_gates_install_one_version_once_over_an_interrupted_install(tmp_path):

@@ -1,10 +1,10 @@
 """The ways to name a subject, and what packing it may see and touch."""
 
 import hashlib
-import json
 
 import pytest
 
+from projects import with_manifest
 from subjects.variants import Variant
 from support import check, commit_all, only, run, snapshot
 
@@ -12,12 +12,6 @@ QUICK = only("package.entry-shipped", "engine.scan*")
 # It builds a sibling package, takes the result through node_modules, and uses git.
 BUILD = "cp ../../source.js ../lib/built.js && cp ../../node_modules/@my/lib/built.js index.js && git config my.hook 1"
 pytestmark = pytest.mark.usefixtures("npm")
-
-
-def with_manifest(folder, **fields):
-    path = folder / "package.json"
-    path.write_text(json.dumps(json.loads(path.read_text()) | fields))
-    return folder
 
 
 def test_a_tarball_and_its_folder_give_one_digest(tmp_path):
@@ -44,7 +38,7 @@ def test_a_monorepo_package_is_built_in_a_copy_that_sees_no_secret(tmp_path):
     (folder / "index.js").rename(repository / "source.js")
     (repository / "package.json").write_text('{"private": true, "workspaces": ["packages/*"]}')
     spy = 'node -e "process.exit(process.env.CALLER_TOKEN || !process.env.WANTED ? 1 : 0)"'
-    with_manifest(folder, scripts={"prepack": f"{BUILD} && {spy}", "postinstall": spy})
+    with_manifest(folder, scripts={"prepack": f"{BUILD} && {spy}"})
     (folder / "dsh-conform.toml").write_text('pass_env = ["WANTED"]')
     (repository / "packages" / "lib").mkdir()
     (repository / "node_modules" / "@my").mkdir(parents=True)

@@ -9,7 +9,7 @@ inputs:
     description: Harness versions, separated by spaces. Default is the pinned one
     default: ""
   baseline:
-    description: A file of known failures. Default is dsh-conform.baseline.toml in the subject's folder, if it is there
+    description: A file of known failures. Default is dsh-conform.baseline.toml beside the config, if it is there
     default: ""
   strict:
     description: Whether should-clauses fail too
@@ -33,11 +33,11 @@ runs:
   using: composite
   steps:
     - id: python
-      uses: actions/setup-python@v5
+      uses: actions/setup-python@v6
       with:
         python-version: ${{ inputs.python-version }}
 
-    - uses: actions/cache@v4
+    - uses: actions/cache@v5
       with:
         path: ${{ runner.temp }}/dsh-conform-cache
         key: dsh-conform-${{ runner.os }}-${{ runner.arch }}-${{ inputs.python-version }}-${{ inputs.dsh }}
@@ -60,7 +60,7 @@ runs:
       run: bash "$GITHUB_ACTION_PATH/check.sh"
 
     - if: ${{ !cancelled() && steps.check.outputs.reports }}
-      uses: actions/upload-artifact@v4
+      uses: actions/upload-artifact@v6
       with:
         name: ${{ steps.check.outputs.artifact }}
         path: ${{ steps.check.outputs.reports }}

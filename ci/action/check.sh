@@ -9,7 +9,6 @@ arguments+=(--html "$reports/report.html" --badge "$reports/badge.svg")
 set -f # Split the versions at spaces, and expand nothing.
 for version in $VERSIONS; do arguments+=("--dsh=$version"); done
 set +f
-if [[ -z $BASELINE && -f $SUBJECT/dsh-conform.baseline.toml ]]; then BASELINE=$SUBJECT/dsh-conform.baseline.toml; fi
 if [[ -n $BASELINE ]]; then arguments+=("--baseline=$BASELINE"); fi
 case $STRICT in
   true) arguments+=(--strict) ;;

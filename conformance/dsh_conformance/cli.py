@@ -73,7 +73,13 @@ def add_check(parser: argparse.ArgumentParser) -> None:
         help="for activation, or one call (default: 30)",
     )
     add = parser.add_argument_group("reports").add_argument
-    add("--baseline", type=Path, metavar="FILE", help="known failures, which then do not fail the run")
+    add(
+        "--baseline",
+        type=Path,
+        metavar="FILE",
+        help="known failures (default: dsh-conform.baseline.toml beside the config)",
+    )
+    add("--no-baseline", action="store_true", help="let known failures fail too")
     add("--update-baseline", action="store_true", help="write this run's failures to the baseline")
     views = {
         "json": "the record",
@@ -101,10 +107,17 @@ def add_clauses(parser: argparse.ArgumentParser) -> None:
 
 
 def add_init(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("folder", nargs="?", type=Path, default=Path(), metavar="FOLDER", help="default: this folder")
+    parser.add_argument(
+        "folder",
+        nargs="?",
+        type=Path,
+        default=Path(),
+        metavar="FOLDER",
+        help="a plugin, or a workspace's root (default: this folder)",
+    )
     parser.add_argument(
         "--source",
-        metavar="URL",
+        metavar="URL[@REV]",
         help="the git URL from which CI installs dsh-conform (default: where this one came from)",
     )
     parser.add_argument("--no-pack", action="store_true", help="take the folder as it is; npm is not needed")

@@ -8,6 +8,7 @@ from pathlib import Path
 from dsh_conformance.modes import Mode
 
 CONFIG_NAME = "dsh-conform.toml"
+BASELINE_NAME = "dsh-conform.baseline.toml"
 PATCH_FILES = "*.patch.y*ml"
 DEFAULT_TIMEOUT = 30.0
 DEFAULT_IMAGE = "python:3.12-slim"
@@ -36,6 +37,7 @@ class Extent:
     strict: bool
     thorough: bool
     seed: int
+    no_baseline: bool
 
 
 def command_line(mounting: Mounting, extent: Extent) -> str:
@@ -53,6 +55,7 @@ def command_line(mounting: Mounting, extent: Extent) -> str:
         "--allow-version": mounting.allow_version,
         "--no-pack": mounting.no_pack,
         "--thorough": extent.thorough,
+        "--no-baseline": extent.no_baseline,
     }
     words = ["dsh-conform", "check", *([mounting.subject] if mounting.subject else [])]
     words += [word for flag, value in values if value for word in (flag, str(value))]

@@ -6,7 +6,7 @@ import os
 from collections.abc import Sequence
 from pathlib import Path
 
-from dsh_conformance.options import CONFIG_NAME, VIEWS
+from dsh_conformance.options import BASELINE_NAME, CONFIG_NAME, VIEWS
 
 
 def withdraw_reports(words: Sequence[str]) -> list[Path]:
@@ -19,10 +19,11 @@ def withdraw_reports(words: Sequence[str]) -> list[Path]:
     reports, others = parser.parse_known_args(words)
     # A file that is also an input is left for the usage error that it earns.
     inputs = {os.path.realpath(word.partition("=")[2] if word.startswith("--") else word) for word in others}
+    unasked = (CONFIG_NAME, BASELINE_NAME)
     found = [
         path
         for path in vars(reports).values()
-        if path and os.path.isfile(path) and os.path.realpath(path) not in inputs and path.name != CONFIG_NAME  # noqa: PTH113
+        if path and os.path.isfile(path) and os.path.realpath(path) not in inputs and path.name not in unasked  # noqa: PTH113
     ]
     for path in found:
         try:

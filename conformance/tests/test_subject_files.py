@@ -29,6 +29,9 @@ DOUBLING = "- a0: &a0 [1, 1]\n" + "".join(f"  a{n + 1}: &a{n + 1} [*a{n}, *a{n}]
         ('settle_seconds = "2"', "settle_seconds"),
         ("[servers.db]\nport = 1", "give image and port, or address"),
         ('env.HOST = "{bd.host}"', "no [servers.bd]"),
+        ('[options]\nlimit = 3\nopen_at = ["never"]', "open_at is a key of the gate, but stands under [options]"),
+        ('[env]\nprofile = "stock"', "profile is a key of the gate, but stands under [env]"),
+        ("[any_tool]\nsettle_seconds = 2", "stands under [any_tool]. Move it above the first table"),
         ("open_at = [", "not valid TOML"),
         ("#" * 2**20 + "\n", "larger than the limit"),
     ],
@@ -38,6 +41,13 @@ def test_a_bad_config_names_its_fault(text, told, tmp_path):
     (tmp_path / "dsh-conform.toml").write_text(text)
     with pytest.raises(UsageError, match=re.escape(told)):
         load_config(None, tmp_path)
+
+
+@pytest.mark.parametrize("text", ['[options]\nprofile = "fast"', 'profile = "small"\n[options]\nprofile = "web"'])
+def test_a_subject_may_have_an_option_with_the_name_of_a_gate_key(text, tmp_path):
+    (tmp_path / "dsh-conform.toml").write_text(text)
+    config = load_config(None, tmp_path)
+    assert (config.profile, list(config.options)) == ("small", ["profile"])
 
 
 def test_a_config_in_utf16_is_refused_by_name(tmp_path):

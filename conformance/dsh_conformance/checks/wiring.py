@@ -1,5 +1,7 @@
 """The checks without which no other would mean anything. They run whatever is selected."""
 
+import difflib
+
 from dsh_conformance.checks import clause
 from dsh_conformance.contract.contracts import ANY_TOOL, SERVICES, SESSION_TOOLS, STORAGE, Role
 from dsh_conformance.contract.expect import NotApplicable, Violation, expect, show
@@ -8,6 +10,7 @@ from dsh_conformance.drivers.backend import Query
 from dsh_conformance.drivers.rig import Rig
 from dsh_conformance.drivers.world import World
 from dsh_conformance.errors import NoVerdict
+from dsh_conformance.subject.config import Config
 from dsh_conformance.subject.patch import STOCK_ROW_OF
 from dsh_fixtures.corpus import Compacted, stored
 from dsh_fixtures.named import every_kind
@@ -60,11 +63,22 @@ def test_no_registration_throws(rig: Rig) -> None:
             raise Violation(what, "it to succeed", f"the error {show(refusal.message)}")
 
 
+def misspelling(config: Config, missing: list[str], registered: list[str]) -> str:
+    """The gate cannot tell a mistyped name from a tool that a release has lost, so it fails and names the config."""
+    for key, table in (("any_tool", config.any_tool), ("read_tool", config.read_tool)):
+        if table and table.name and table.name in missing:
+            nearest = difflib.get_close_matches(table.name, registered, n=1)
+            guess = f"; did you mean {nearest[0]!r}?" if nearest else ""
+            return f". The name {table.name!r} is from [{key}] in the config{guess}"
+    return ""
+
+
 @clause("boot.all-tools")
 def test_all_tools_are_registered(rig: Rig, survey: Survey) -> None:
     registered = rig.activation.tools_now()
     if missing := [name for name in survey.promised_tools if name not in registered]:
-        raise Violation("the registered tools", ", ".join(missing) + " among them", ", ".join(registered) or "none")
+        actual = (", ".join(registered) or "none") + misspelling(rig.subject.config, missing, registered)
+        raise Violation("the registered tools", ", ".join(missing) + " among them", actual)
     late = [name for name in registered if name in SESSION_TOOLS.tools and name not in survey.tools]
     is_other_mode = rig.setup.open_at != survey.open_at
     expect(late if is_other_mode else [], "tools that are registered in this mode only").is_empty()

@@ -6,6 +6,7 @@ from collections.abc import Sequence
 from dataclasses import fields
 from pathlib import Path
 
+from dsh_conformance.commands.defaults import plugin_of_workspace, settle_baseline
 from dsh_conformance.commands.progress import announce, progress_bar
 from dsh_conformance.contract.registry import Clause
 from dsh_conformance.errors import UsageError
@@ -21,6 +22,7 @@ IMAGE = re.compile(r"(?!stock$|.*\.tgz$)(?:\w[\w.-]*(?::\d+)?/)*\w[\w.-]*(?::[\w
 
 def run(options: argparse.Namespace) -> int:
     settle_subject(options)
+    settle_baseline(options)
     foreseen = foresee(options.only)
     refuse_clashing_paths(options)
     with scratch_folder() as scratch:
@@ -85,8 +87,8 @@ def settle_subject(options: argparse.Namespace) -> None:
             raise UsageError(
                 f"--container {options.container}: put a subject before --container, or give an image with its tag"
             )
-    if options.subject is None and holds_subject(Path()):
-        options.subject = "."
+    if options.subject is None:
+        options.subject = plugin_of_workspace() or ("." if holds_subject(Path()) else None)
 
 
 def holds_subject(folder: Path) -> bool:
@@ -107,7 +109,7 @@ def most_lanes(selected: Sequence[Clause], open_at: Sequence[Mode]) -> int:
 
 def refuse_clashing_paths(options: argparse.Namespace) -> None:
     if options.update_baseline and not options.baseline:
-        raise UsageError("--update-baseline needs --baseline FILE")
+        raise UsageError("--update-baseline needs --baseline FILE, since the subject is no folder and has no --config")
     subject = Path(options.subject or "")
     inputs = {
         "--config": options.config or subject / CONFIG_NAME,

@@ -1,106 +1,76 @@
 """dsh-conform init."""
 
 import argparse
-import importlib.metadata
-import json
+import os
 import re
 import shlex
 from pathlib import Path
 
-from dsh_conformance.commands.init_config import config_text, look_at
+from dsh_conformance.commands.init_config import config_text, is_plain, look_at, with_findings
+from dsh_conformance.commands.init_workflow import SOURCE_VARIABLE, own_source, set_up_steps, workflow_text
 from dsh_conformance.commands.progress import announce
 from dsh_conformance.errors import UsageError
-from dsh_conformance.files import write_text
-from dsh_conformance.harness.releases import WHEEL
+from dsh_conformance.files import read_text, write_text
 from dsh_conformance.options import CONFIG_NAME
-from dsh_conformance.report.text import URL_CREDENTIALS, visible
+from dsh_conformance.report.text import visible
+from dsh_conformance.subject.config import load_config
 from dsh_conformance.subject.manifest import Manifest, read_manifest
-from dsh_conformance.subject.packing import PACK_SCRIPTS
-from dsh_conformance.templating import render_template
-
-SOURCE_VARIABLE = "DSH_CONFORM_SOURCE"
-INSTALLERS = {
-    "pnpm-lock.yaml": "corepack pnpm install --frozen-lockfile",
-    "yarn.lock": "corepack yarn install",
-    "package-lock.json": "npm ci",
-}
+from dsh_conformance.subject.project import Project, plugins_under
 
 
 def run(options: argparse.Namespace) -> int:
-    folder: Path = options.folder.resolve()
-    if not folder.is_dir():
+    if not options.folder.is_dir():
         raise UsageError(f"there is no folder at {options.folder}")
-    manifest = read_manifest(folder, str(options.folder))
-    root = next((each for each in (folder, *folder.parents) if (each / ".git").exists()), folder)
-    suffix = "" if folder == root else "-" + re.sub(r"[^\w.-]+", "-", manifest.name).strip("-")
-    config, workflow = folder / CONFIG_NAME, root / ".github" / "workflows" / f"dsh-conform{suffix}.yml"
-
-    if is_free(config):
-        look = look_at(str(options.folder), manifest, pack=not options.no_pack)
-        write(config, config_text(manifest, look))
-        if look.row:
-            announce(
-                "The package has no patch, so the config mounts it as a bare module: its users must write that row too."
-            )
-        if look.problem:
-            announce(f"The config is a plain one: {visible(look.problem)}")
-    if is_free(workflow):
-        source, revision = own_source(options.source)
-        write(workflow, workflow_text(manifest, folder, root, source, revision))
-        if source is None:
-            print(f"Set the repository variable {SOURCE_VARIABLE} to the git URL of dsh-conform.")
-    print(f"Next: dsh-conform check {visible(shlex.quote(str(options.folder)))}")
+    root = options.folder.resolve()
+    for folder in plugins_under(root) or [root]:
+        named = (options.folder / os.path.relpath(folder, root)).as_posix()
+        manifest = read_manifest(folder, named)
+        problem = set_up_config(folder / CONFIG_NAME, named, manifest, pack=not options.no_pack)
+        set_up_workflow(Project(folder), manifest, options.source)
+        if problem:
+            announce(f"The config does not say yet what {manifest.name} is: {visible(problem)}")
+            announce("Build or fix the plugin, and run init again.")
+        print(f"Next: dsh-conform check {visible(shlex.quote(named))}")
     return 0
 
 
-def is_free(path: Path) -> bool:
-    if taken := path.exists() or path.is_symlink():
-        print(f"Kept {visible(str(path))}")
-    return not taken
-
-
-def write(path: Path, text: str) -> None:
-    write_text(path, text)
-    print(f"Wrote {visible(str(path))}")
-
-
-def own_source(given: str | None) -> tuple[str | None, str]:
-    """The git URL and revision for CI: those from which this installation came, if CI can reach them."""
-    if given:
-        return without_credentials(given.removeprefix("git+")), "HEAD"
-    origin = json.loads(importlib.metadata.distribution("dsh-session-conformance").read_text("direct_url.json") or "{}")
-    if "vcs_info" in origin and not origin["url"].startswith("file:"):
-        return without_credentials(origin["url"]), origin["vcs_info"]["commit_id"]
-    return None, "HEAD"
-
-
-def without_credentials(url: str) -> str:
-    if (bare := URL_CREDENTIALS.sub("", url)) != url:
-        announce("The workflow gets the URL without its credentials; give CI its own access to that repository.")
-    return bare
-
-
-def workflow_text(manifest: Manifest, folder: Path, root: Path, source: str | None, revision: str) -> str:
-    def checked_out(path: Path) -> str:
-        if "${{" in (relative := Path("subject", path.relative_to(root)).as_posix()):
-            raise UsageError(f"GitHub would evaluate the `${{{{` in the folder name {relative!r}")
-        return relative
-
-    install = None
-    if any(script in manifest.scripts for script in PACK_SCRIPTS):
-        ancestors = [each for each in (folder, *folder.parents) if each.is_relative_to(root)]
-        locked = (
-            (each, command) for each in ancestors for name, command in INSTALLERS.items() if (each / name).exists()
+def set_up_config(path: Path, named: str, manifest: Manifest, pack: bool) -> str | None:
+    """Returns why the plugin could not be surveyed. What the author has written stays as it is."""
+    text = read_text(path) if path.exists() else None
+    own = load_config(path, None) if text is not None and not is_plain(text, manifest) else None
+    if (own and own.contracts) or (text is None and path.is_symlink()):
+        tell("Kept", path)
+        return None
+    look = look_at(named, manifest, own, pack)
+    wanted = config_text(manifest, look)
+    if own and text is not None:
+        wanted = text if look.problem else with_findings(text, wanted)
+    if wanted != text:
+        write_text(path, wanted)
+    tell("Kept" if wanted == text else "Added to" if own else "Wrote", path)
+    if look.row and not own:
+        announce(
+            "The package has no patch, so the config mounts it as a bare module: its users must write that row too."
         )
-        place, command = next(locked, (folder, "npm install"))
-        install = {"folder": checked_out(place), "command": command}
-    return render_template(
-        "workflow.yml.jinja",
-        quoted=lambda text: json.dumps(text, ensure_ascii=False),
-        title="dsh-conform" if folder == root else f"dsh-conform {manifest.name}",
-        dsh=importlib.metadata.version(WHEEL),
-        install=install,
-        source=source or "${{ vars." + SOURCE_VARIABLE + " }}",
-        revision=revision,
-        subject=checked_out(folder),
-    )
+    return look.problem
+
+
+def set_up_workflow(project: Project, manifest: Manifest, given_source: str | None) -> None:
+    suffix = "" if project.folder == project.repository else "-" + re.sub(r"[^\w.-]+", "-", manifest.name).strip("-")
+    path = project.repository / ".github" / "workflows" / f"dsh-conform{suffix}.yml"
+    steps = set_up_steps(project)
+    if path.exists() or path.is_symlink():
+        tell("Kept", path)
+        text = read_text(path) if path.exists() else ""
+        if lacking := [step.command for step in steps if step.command.partition("@")[0] not in text]:
+            announce(f"It does not run `{lacking[-1]}`. For a workflow that does, delete it and run init again.")
+        return
+    source, revision = own_source(given_source)
+    write_text(path, workflow_text(project, manifest, steps, source, revision))
+    tell("Wrote", path)
+    if source is None:
+        print(f"Before you push, set the repository variable {SOURCE_VARIABLE} to the git URL of dsh-conform.")
+
+
+def tell(verb: str, path: Path) -> None:
+    print(f"{verb} {visible(str(path))}")

@@ -1,19 +1,24 @@
 """The first config of a subject: what a survey finds, as keys to which later releases are held."""
 
+import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import tomlkit
 
 from dsh_conformance.contract.contracts import ANY_TOOL, SERVICES
 from dsh_conformance.contract.survey import Survey
 from dsh_conformance.drivers.surveying import Surveyor
+from dsh_conformance.environment import passed_on
 from dsh_conformance.errors import NoVerdict
+from dsh_conformance.harness import servers
 from dsh_conformance.harness.harness import Host
 from dsh_conformance.harness.profile import Setup
 from dsh_conformance.harness.runtimes import find_runtime
 from dsh_conformance.modes import mode_to_survey
 from dsh_conformance.options import PATCH_FILES
+from dsh_conformance.report.text import Cleaner
 from dsh_conformance.scratch import scratch_folder
 from dsh_conformance.subject.config import Config, Row
 from dsh_conformance.subject.manifest import HARNESS_PACKAGE, Manifest
@@ -28,22 +33,23 @@ class Look:
     problem: str | None = None
 
 
-def look_at(folder: str, manifest: Manifest, pack: bool) -> Look:
+def look_at(folder: str, manifest: Manifest, own: Config | None, pack: bool) -> Look:
+    """`own` is the config that the author has written so far."""
     # A patch file that the manifest does not name is a fault for the gate to show, not a bare module.
     has_patch = manifest.dsh or any(Path(folder).glob(PATCH_FILES))
     is_bare = not has_patch and any(map(HARNESS_PACKAGE.match, manifest.peer_dependencies))
-    look = Look(row=Row() if is_bare else None)
+    look = Look(row=Row() if is_bare and not (own and own.row) else None)
+    config = (own or Config()).model_copy(update={"row": look.row} if look.row else {})
     try:
-        with scratch_folder() as scratch:
-            subject = prepare(folder, Config(row=look.row), scratch, pack=pack)
+        with scratch_folder() as scratch, servers.running(config.servers, scratch) as addresses:
+            subject = prepare(folder, config, scratch, pack=pack)
             open_at = mode_to_survey(subject.modes())
-            surveyor = Surveyor(
-                Setup(find_runtime(None, scratch), subject, scratch, open_at, allow_version=True), Host()
-            )
+            setup = Setup(find_runtime(None, scratch), subject, scratch, open_at, config.profile, allow_version=True)
+            surveyor = Surveyor(setup, Host(servers=addresses))
             try:
                 look.survey = surveyor.survey()
                 if not look.survey.is_wired:
-                    look.problem = surveyor.rig.activation.problem
+                    look.problem = surveyor.rig.activation.problem or "a tool or service that it promises is missing"
             finally:
                 surveyor.rig.close()
     except NoVerdict as error:
@@ -53,7 +59,25 @@ def look_at(folder: str, manifest: Manifest, pack: bool) -> Look:
     for service, contract in SERVICES.items():
         if look.row and contract.name in look.survey.contracts:
             look.row, look.problem = Row.model_validate({"provides": service}), None
+    look.problem = look.problem and Cleaner(passed_on(config.pass_env).values()).lines(look.problem)
     return look
+
+
+def is_plain(text: str, manifest: Manifest) -> bool:
+    """Whether it is what an earlier run wrote for a plugin that did not work, with no edit since."""
+    return text in [config_text(manifest, Look(row=row)) for row in (None, Row())]
+
+
+def with_findings(text: str, findings: str) -> str:
+    """Adds the keys that `text` lacks, and changes none."""
+    document = tomlkit.parse(text)
+    for key, found in tomllib.loads(findings).items():
+        if key not in document:
+            document[key] = found
+        elif isinstance(found, dict):
+            table: Any = document[key]
+            table.update({name: value for name, value in found.items() if name not in table})
+    return tomlkit.dumps(document)
 
 
 def config_text(manifest: Manifest, look: Look) -> str:

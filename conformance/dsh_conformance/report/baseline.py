@@ -53,7 +53,10 @@ def load(path: Path, may_be_missing: bool = False) -> Baseline:
 
 def require_same_subject(baseline: Baseline, record: Record, path: Path) -> None:
     if record.results and baseline.subject not in (None, record.subject.name):
-        raise UsageError(f"{path} is the baseline of {baseline.subject}, and this run checked {record.subject.name}")
+        raise UsageError(
+            f"{path} is the baseline of {baseline.subject}, and this run checked {record.subject.name}. "
+            "--no-baseline leaves it out"
+        )
 
 
 def key_of(result: Result) -> tuple[str, str, str | None]:

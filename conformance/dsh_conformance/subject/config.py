@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, JsonValue, model_validator
+from pydantic import Field, JsonValue, ValidationError, model_validator
 
 from dsh_conformance.files import TomlTable, read_toml
 from dsh_conformance.modes import ContractName, Matching, Mode, Profile, Scope
@@ -14,6 +14,7 @@ from dsh_conformance.options import CONFIG_NAME
 from dsh_conformance.subject.cases import Case
 
 PLACEHOLDER = re.compile(r"\{([\w-]+)\.(host|port)\}")
+SLIDING_KEYS = ("contracts", "open_at", "profile", "pass_env", "settle_seconds", "index_key")
 
 
 class Row(TomlTable):
@@ -104,6 +105,29 @@ class Config(TomlTable):
     read_tool: ReadTool | None = None
     servers: dict[str, Server] = {}
     case: list[Case] = []
+
+    @model_validator(mode="before")
+    @classmethod
+    def _no_key_slid_into_a_table(cls, file: Any) -> Any:
+        """In TOML a key that is added at the end belongs to the last table, where it would have no effect."""
+        for name, table in file.items() if isinstance(file, dict) else ():
+            last = table[-1] if isinstance(table, list) and table else table
+            for key, value in last.items() if isinstance(last, dict) else ():
+                if key in SLIDING_KEYS and key not in file and cls._takes(key, value):
+                    also = (
+                        f" If the subject has a {key} of its own too, set both." if name in ("options", "env") else ""
+                    )
+                    raise ValueError(
+                        f"{key} is a key of the gate, but stands under [{name}]. Move it above the first table.{also}"
+                    )
+        return file
+
+    @classmethod
+    def _takes(cls, key: str, value: object) -> bool:
+        try:
+            return bool(cls.model_validate({key: value}))
+        except ValidationError:
+            return False
 
     @model_validator(mode="after")
     def _cases_have_their_own_names(self) -> Self:
