@@ -4,13 +4,14 @@ import os
 import re
 import shutil
 import sys
+import sysconfig
 
 import pytest
 from ruamel.yaml import YAML
 
 from projects import init, npm_project, path_without, pnpm_workspace, run_ok
 from subjects.variants import Variant, mutants
-from support import BIN, GATE, ROOT, commit_all, run
+from support import GATE, ROOT, commit_all, run
 
 ACTION = ROOT / "ci" / "action"
 QUICK = "--only\npackage.*\n--only\nboot.activates\n--open-at\nnever\n"
@@ -135,9 +136,9 @@ def test_the_gitlab_example_builds_a_fresh_clone_and_heeds_its_baseline(kind, su
     run_ok(["git", "clone", root, runner.workspace])
     script = load(ROOT / "ci" / "gitlab-ci.yml")["conform"]["script"]
     runner.env |= source | {"SUBJECT": subject, "DSH": "0.2.1rc2"}
-    if kind == "pnpm":  # One install of the gate is enough.
-        script = [line for line in script if not re.search("venv|pip ", line)]
-        runner.env["PATH"] += f"{os.pathsep}{BIN}"
+    # The gate's dependencies are borrowed: the Action's test installs them.
+    runner.env["PIP_NO_BUILD_ISOLATION"] = "0"  # As pip reads it, this turns isolation off.
+    runner.env |= {"PIP_NO_DEPS": "1", "PIP_IGNORE_INSTALLED": "1", "PYTHONPATH": sysconfig.get_path("purelib")}
     job = runner.step({"run": "\n".join(script) + " --only 'package.*'"})
     assert (job.returncode, "package.entry-shipped 0.2.1rc2: it passes now" in job.stdout) == (1, True), (
         job.stdout + job.stderr

@@ -3,10 +3,11 @@
 import contextlib
 import os
 import re
+from dataclasses import replace
 
 import pytest
 
-from dsh_conformance.contract.registry import clauses
+from dsh_conformance.contract.registry import clause_of
 from mutation.sites import sites, sites_in
 from mutation.trials import Trials
 from subjects.variants import mutants
@@ -67,13 +68,22 @@ def test_mutant_is_killed(name, request):
     assert {result.status for result in results if result.clause == mutant.spares} == {"pass"}, trial
 
 
+def test_a_search_that_always_throws_kills_nothing(trials):
+    throws = [["search.js", "  const hits = []", "  throw new Error('query must not be blank')\n  const hits = []"]]
+    trial = trials.of(replace(MUTANTS["search.scripts"], name="search.scripts/throws", base="plugin", edits=throws))
+    assert {result.clause: result.status for result in trial.record.results} == {
+        "search.scripts": "fail",
+        MUTANTS["search.scripts"].spares: "fail",
+    }
+
+
 def family_of(path):
     return next(family for family, pattern in FAMILIES.items() if re.search(pattern, path))
 
 
 def serves(mutant, family):
     """The wiring checks of all families share a module."""
-    clause = clauses()[mutant.clause]
+    clause = clause_of(mutant.clause)
     return family_of(clause.area) == family or (family == "tools" and clause.wiring and not needs_engine(mutant))
 
 

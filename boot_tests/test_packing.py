@@ -24,15 +24,10 @@ def having(installer):
     return {"PATH": path_without("pnpm")} if installer == "npm" else {}
 
 
-@pytest.fixture
-def workspace(tmp_path):
-    root = pnpm_workspace(tmp_path / "repository", "prepack")
-    run_ok(["pnpm", "install"], cwd=root)
-    return root
-
-
-def test_a_pnpm_workspace_is_checked_as_pnpm_publishes_it(workspace, tmp_path):
+def test_a_pnpm_workspace_is_checked_as_pnpm_publishes_it(tmp_path):
     """With publishConfig.main, catalog: and workspace: ranges, devEngines, and a sibling that is not yet published."""
+    workspace = pnpm_workspace(tmp_path / "repository", "prepack")
+    run_ok(["pnpm", "install"], cwd=workspace)
     folder = workspace / "packages" / "recall"
     with_manifest(folder, scripts={"prepack": "pnpm run build", "build": "node build.js"})
     before = snapshot(workspace)
@@ -51,11 +46,18 @@ def test_what_only_pnpm_can_pack_is_not_judged_without_it(tmp_path):
         prepare(str(folder), Config(), tmp_path / "scratch", trusted=False)
 
 
-def test_a_private_sibling_fails_since_no_user_can_get_it(workspace, tmp_path):
-    with_manifest(workspace / "packages" / "words", private=True)
-    gate = check(tmp_path, workspace / "packages" / "recall", *LOADS)
+def test_a_private_sibling_fails_unless_it_is_bundled(tmp_path):
+    root = with_manifest(tmp_path / "repository", workspaces=["packages/*"])
+    sibling = with_manifest(root / "packages" / "words", name=SIBLING, version="1.0.0", private=True)
+    (sibling / "index.js").touch()
+    folder = with_manifest(recall(root / "packages" / "recall", SIBLING), dependencies={SIBLING: "^1.0.0"})
+    gate = check(tmp_path, folder, *LOADS)
     assert (gate.code, gate.clauses("fail")) == (1, {"package.installable"}), gate
     assert f"{SIBLING}, a private package" in gate.text
+
+    shutil.copytree(sibling, folder / "node_modules" / SIBLING)
+    gate = check(tmp_path, with_manifest(folder, bundleDependencies=[SIBLING]), *LOADS)
+    assert gate.code == 0, gate
 
 
 def test_a_project_that_is_not_installed_is_told_so(tmp_path):

@@ -14,6 +14,7 @@ from unittest.mock import patch
 
 import pytest
 
+from dsh_conformance.checks.support import exploring
 from dsh_conformance.cli import build_parser
 from dsh_conformance.contract.expect import Violation
 from dsh_conformance.options import Extent, Mounting
@@ -72,9 +73,10 @@ def check(arguments: list[str], items: Items) -> Record:
         kind(**{field.name: getattr(options, field.name) for field in fields(kind)}) for kind in (Mounting, Extent)
     )
     config, worker = config_for(options.subject, options.config), WorkerInProcess(items)
+    selected = select(options.only, [case.name for case in config.case])
     with scratch_folder() as scratch:
         try:
-            run = Run(mounting, extent, config, select(options.only), scratch, Cleaner([], scratch))
+            run = Run(mounting, extent, config, selected, scratch, Cleaner([], scratch))
             return run.execute([worker], lambda *_: None, lambda _: None)
         finally:
             worker.kill()
@@ -82,6 +84,7 @@ def check(arguments: list[str], items: Items) -> Record:
 
 @pytest.hookimpl(tryfirst=True)
 def pytest_runtestloop(session: pytest.Session) -> bool:
+    exploring.SHRINK_ATTEMPTS = 0  # The first example that fails will do. Shrinking it takes ten times as long.
     with os.fdopen(os.dup(1), "w", encoding="utf-8") as answers, open(0, encoding="utf-8", closefd=False) as lines:
         os.dup2(2, 1)  # A stray print must not be taken for an answer.
         for line in lines:

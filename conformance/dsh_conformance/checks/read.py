@@ -155,9 +155,14 @@ def test_a_read_keeps_to_the_scope(tool: SearchTool) -> None:
 
 @clause("read.unknown-id")
 def test_an_unknown_id_is_reported(tool: SearchTool) -> None:
-    tool.given(*(stored(name, says="hello") for name in ("past", "deleted", "damaged")), stored(UNTITLED, Planned("x")))
-    # An answer that has no word beyond these is an empty session, or another one.
-    known = " ".join(tool.read(name).text for name in ("past", "deleted", UNTITLED, CALLER))
+    tool.given()
+    tool.plant(*(stored(name, says="hello") for name in ("past", "deleted", "damaged")), stored(UNTITLED, Planned("x")))
+    tool.catch_up()
+    # An answer that has no word beyond these is an empty session, or another one. A refusal is no such answer,
+    # and a tool may refuse its caller's session, or all others.
+    opened = [tool.read(name).text for name in ("past", "deleted", UNTITLED) if tool.surface.scope != "session"]
+    own = tool.read(CALLER).text
+    known = " ".join([*opened, own if "Go on." in own else ""])
     tool.world.delete("deleted")
     unknown = [tool.world.id_of("unknown"), "deleted"]
     if tool.surface.is_parsed:

@@ -1,11 +1,23 @@
-"""What `check` takes from the folders around it where its arguments are silent."""
+"""What a command takes from the folders around it where its arguments are silent."""
 
 import argparse
 import os
+import re
 from pathlib import Path
 
 from dsh_conformance.errors import UsageError
-from dsh_conformance.options import BASELINE_NAME
+from dsh_conformance.options import BASELINE_NAME, CONFIG_NAME, PATCH_FILES
+
+
+def subject_here() -> str | None:
+    return plugin_of_workspace() or ("." if holds_subject(Path()) else None)
+
+
+def holds_subject(folder: Path) -> bool:
+    """A manifest that cannot be read is the subject's, and is for the run to show."""
+    manifest = folder / "package.json"
+    speaks_of_dsh = manifest.is_file() and re.search(rb'"dsh"|"@deepseek-ai/', manifest.read_bytes())
+    return bool(speaks_of_dsh or (folder / CONFIG_NAME).exists() or any(folder.glob(PATCH_FILES)))
 
 
 def plugin_of_workspace() -> str | None:

@@ -1,5 +1,6 @@
 """The first config of a subject: what a survey finds, as keys to which later releases are held."""
 
+import re
 import tomllib
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -70,8 +71,12 @@ def is_plain(text: str, manifest: Manifest) -> bool:
 
 def with_findings(text: str, findings: str) -> str:
     """Adds the keys that `text` lacks, and changes none."""
-    document = tomlkit.parse(text)
-    for key, found in tomllib.loads(findings).items():
+    keys, own = tomllib.loads(findings), tomllib.loads(text)
+    # By hand: tomlkit would put them between the first table and its comment.
+    plain = tomlkit.dumps({key: found for key, found in keys.items() if key not in own and not isinstance(found, dict)})
+    at = version.end() if (version := re.match(r"((#.*)?\n)*version\b.*\n", text)) else 0
+    document = tomlkit.parse(text[:at] + plain + text[at:])
+    for key, found in keys.items():
         if key not in document:
             document[key] = found
         elif isinstance(found, dict):

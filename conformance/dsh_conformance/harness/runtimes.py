@@ -73,9 +73,12 @@ def runtime_at(path: str, scratch: Path) -> Runtime:
     executable = shutil.which(path) or shutil.which(str(Path(path).absolute()))
     if executable is None:
         raise UsageError(f"--dsh {path}: neither a version such as 0.1.5rc1 nor an executable")
-    runtime = Runtime(label=path, executable=Path(executable).absolute())
+    with Path(executable).open("rb") as file:
+        is_node_script = re.match(rb"#!.*\bnode\b", file.readline(200))
+    node = suitable_node(path, scratch) if is_node_script else None
+    runtime = Runtime(label=path, executable=Path(executable).absolute(), node=node)
     answer = runtime.output_of("--version", folder=scratch / "version").strip()
     try:
-        return Runtime(label=str(Version(answer)), executable=runtime.executable)
+        return runtime.model_copy(update={"label": str(Version(answer))})
     except InvalidVersion as error:
         raise NoVerdict(f"{path} is not dsh: its --version is {answer[:80]!r}") from error

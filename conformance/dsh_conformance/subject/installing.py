@@ -21,7 +21,7 @@ def install_dependencies(
 ) -> list[str]:
     """Returns why a user's install would fail, if it would. Harness packages are left to the harness."""
     shipped = {path.relative_to(bundle / "node_modules").as_posix() for path in packages_in(bundle / "node_modules")}
-    problems = [f"{name}, a private package of the workspace" for name in packed.private if name not in shipped]
+    problems = [f"{name}, a private package of the workspace" for name in packed.private]
     local = {name: f"file:{tarball}" for name, tarball in packed.siblings.items()}
     wanted: dict[str, str] = {}
     for name, spec in manifest.installed_dependencies.items():

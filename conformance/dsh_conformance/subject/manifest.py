@@ -30,6 +30,8 @@ class Manifest(BaseModel, alias_generator=to_camel, serialize_by_alias=True):
     scripts: dict[str, str] = {}
     dependencies: dict[str, str] = {}
     optional_dependencies: dict[str, str] = {}
+    bundle_dependencies: Any = None
+    bundled_dependencies: Any = None
     dev_dependencies: dict[str, str] = {}
     peer_dependencies: dict[str, str] = {}
     peer_dependencies_meta: dict[str, dict[str, Any]] = {}
@@ -46,6 +48,13 @@ class Manifest(BaseModel, alias_generator=to_camel, serialize_by_alias=True):
     @property
     def installed_dependencies(self) -> dict[str, str]:
         return self.dependencies | self.optional_dependencies
+
+    @property
+    def fetched_dependencies(self) -> dict[str, str]:
+        """Without those that the tarball brings along."""
+        bundled = self.bundle_dependencies or self.bundled_dependencies
+        names = self.dependencies if bundled is True else bundled if isinstance(bundled, list) else ()
+        return {name: spec for name, spec in self.installed_dependencies.items() if name not in names}
 
     @property
     def all_dependencies(self) -> dict[str, str]:

@@ -69,7 +69,7 @@ class Packer:
         seen = {manifest.name}
 
         def pack_after_siblings(folder: Path, own: Manifest) -> Path:
-            for name, place in self._project.siblings(folder, own.installed_dependencies).items():
+            for name, place in self._project.siblings(folder, own.fetched_dependencies).items():
                 if name not in seen and not HARNESS_PACKAGE.match(name):
                     seen.add(name)
                     sibling = read_manifest(place, name)
