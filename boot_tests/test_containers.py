@@ -27,6 +27,13 @@ def test_a_storage_subject_passes_against_a_containerised_database(storage, engi
     assert engine.containers() == []
 
 
+def test_the_gate_needs_no_image_but_those_that_it_is_given(storage, engine, tmp_path):
+    """The engine can pull none, and testcontainers would by default start its Ryuk."""
+    flags = [storage, "--no-pack", *only("storage.answers"), "--container", PYTHON_IMAGE]
+    gate = check(tmp_path, *flags, program=engine.gate, env=engine.env | {"TESTCONTAINERS_RYUK_DISABLED": None})
+    assert gate.code == 0, gate
+
+
 def test_a_running_server_can_be_named_and_used_twice(storage, engine, tmp_path):
     (storage / "dsh-conform.toml").write_text(
         'servers.db.address = "127.0.0.1:6390"\noptions = {host = "{db.host}", port = "{db.port}"}'

@@ -82,8 +82,7 @@ def split(words: Sequence[str]) -> tuple[str | None, str | None, Any]:
         return last, None, arguments
     if len(named) > 2 or (words and not named) or not isinstance(arguments, dict | list):
         raise UsageError("give [SUBJECT] [TOOL [JSON]], with the JSON as one quoted word")
-    here = subject_here()
-    return named[0] if len(named) == 2 else here, named[-1] if named else None, arguments
+    return named[0] if len(named) == 2 else subject_here(), named[-1] if named else None, arguments
 
 
 def sessions_of(config: Config, case_name: str | None) -> Sequence[Session]:
