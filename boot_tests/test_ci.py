@@ -106,6 +106,7 @@ def test_the_first_push_is_green(kind, tmp_path, source, pnpm):
 
 def test_the_actions_own_steps(tmp_path):
     runner = Runner(tmp_path)
+    runner.env["PYTHONPATH"] = None
     subject = mutants()["engine.scan-when-disabled"].build(runner.workspace / "a plugin; $(touch injected)")
     inputs = {"subject": subject.name, "dsh": "0.2.1rc2", "args": "--no-pack\n--only\nengine.scan*\n"}
     install, gate = runner.steps_of_action(ACTION, **inputs)

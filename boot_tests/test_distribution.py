@@ -10,7 +10,8 @@ from support import ROOT, check, commit_all, run
 
 
 @pytest.mark.parametrize("source", ["wheel", "git"])
-def test_an_installed_gate_passes_from_another_folder(source, tmp_path, git):
+def test_an_installed_gate_passes_from_another_folder(source, tmp_path, git, monkeypatch):
+    monkeypatch.delenv("PYTHONPATH", raising=False)
     clone = tmp_path / "clone"
     shutil.copytree(ROOT, clone, ignore=shutil.ignore_patterns(".git", ".venv", ".*_cache", "__pycache__"))
     commit_all(clone)
