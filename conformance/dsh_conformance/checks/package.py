@@ -92,7 +92,7 @@ def build_steps(package: Path) -> list[str]:
 def test_the_install_needs_no_approval(subject: Subject) -> None:
     uninstallable(subject)
     expect(build_steps(folder_of(subject)), "install scripts, which dsh blocks").is_empty()
-    exotic = [name for name, spec in subject.manifest.installed_dependencies.items() if GIT_OR_URL.match(spec)]
+    exotic = [name for name, spec in subject.manifest.fetched_dependencies.items() if GIT_OR_URL.match(spec)]
     expect(exotic, "dependencies from git or a URL, which dsh blocks").is_empty()
 
 
