@@ -12,7 +12,7 @@ from dsh_conformance.commands.progress import announce
 from dsh_conformance.errors import UsageError
 from dsh_conformance.files import read_text, write_text
 from dsh_conformance.options import CONFIG_NAME
-from dsh_conformance.report.text import visible
+from dsh_conformance.report.text import inert, visible
 from dsh_conformance.subject.config import load_config
 from dsh_conformance.subject.manifest import Manifest, read_manifest
 from dsh_conformance.subject.project import Project, plugins_under
@@ -28,7 +28,7 @@ def run(options: argparse.Namespace) -> int:
         problem = set_up_config(folder / CONFIG_NAME, named, manifest, pack=not options.no_pack)
         set_up_workflow(Project(folder), manifest, options.source)
         if problem:
-            announce(f"The config does not say yet what {manifest.name} is: {visible(problem)}")
+            announce(f"The config does not say yet what {manifest.name} is: {inert(problem)}")
             announce("Build or fix the plugin, and run init again.")
         print(f"Next: dsh-conform check {visible(shlex.quote(named))}")
     return 0

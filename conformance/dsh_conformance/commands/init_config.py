@@ -23,6 +23,7 @@ from dsh_conformance.report.text import Cleaner
 from dsh_conformance.scratch import scratch_folder
 from dsh_conformance.subject.config import Config, Row
 from dsh_conformance.subject.manifest import HARNESS_PACKAGE, Manifest
+from dsh_conformance.subject.model import Subject
 from dsh_conformance.subject.prepare import prepare
 from dsh_conformance.templating import render_template
 
@@ -41,27 +42,32 @@ def look_at(folder: str, manifest: Manifest, own: Config | None, pack: bool) -> 
     is_bare = not has_patch and any(map(HARNESS_PACKAGE.match, manifest.peer_dependencies))
     look = Look(row=Row() if is_bare and not (own and own.row) else None)
     config = (own or Config()).model_copy(update={"row": look.row} if look.row else {})
-    try:
-        with scratch_folder() as scratch, servers.running(config.servers, scratch) as addresses:
-            subject = prepare(folder, config, scratch, pack=pack)
-            open_at = mode_to_survey(subject.modes())
-            setup = Setup(find_runtime(None, scratch), subject, scratch, open_at, config.profile, allow_version=True)
-            surveyor = Surveyor(setup, Host(servers=addresses))
-            try:
-                look.survey = surveyor.survey()
-                if not look.survey.is_wired:
-                    look.problem = surveyor.rig.activation.problem or "a tool or service that it promises is missing"
-            finally:
-                surveyor.rig.close()
-    except NoVerdict as error:
-        look.problem = str(error)
+    with scratch_folder() as scratch:
+        cleaner = Cleaner(passed_on(config.pass_env).values(), scratch)
+        try:
+            look.survey, look.problem = survey_of(prepare(folder, config, scratch, pack=pack), scratch)
+        except NoVerdict as error:
+            look.problem = str(error)
     if not (look.problem or look.survey.roles or look.survey.own_session_tool):
         look.problem = " ".join(["no tool brought back a planted word.", *look.survey.tried])
     for service, contract in SERVICES.items():
         if look.row and contract.name in look.survey.contracts:
             look.row, look.problem = Row.model_validate({"provides": service}), None
-    look.problem = look.problem and Cleaner(passed_on(config.pass_env).values()).lines(look.problem)
+    look.problem = look.problem and cleaner.lines(look.problem)
     return look
+
+
+def survey_of(subject: Subject, scratch: Path) -> tuple[Survey, str | None]:
+    open_at, config = mode_to_survey(subject.modes()), subject.config
+    setup = Setup(find_runtime(None, scratch), subject, scratch, open_at, config.profile, allow_version=True)
+    with servers.running(config.servers, scratch) as addresses:
+        surveyor = Surveyor(setup, Host(servers=addresses))
+        try:
+            if (survey := surveyor.survey()).is_wired:
+                return survey, None
+            return survey, surveyor.rig.activation.problem or "a tool or service that it promises is missing"
+        finally:
+            surveyor.rig.close()
 
 
 def is_plain(text: str, manifest: Manifest) -> bool:
