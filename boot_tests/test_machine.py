@@ -131,6 +131,28 @@ def test_a_version_that_only_npm_has_is_installed_where_node_allows(tmp_path, pn
     shutil.rmtree(tmp_path / "cache")
 
 
+def test_a_harness_that_runs_on_the_users_node_gives_a_verdict(tmp_path, new_node):
+    """The npm packages are those inside a wheel, which spares the test their download."""
+    modules = tmp_path / "cache" / "runtimes" / "0.1.5rc1" / "node_modules"
+    extract = f"""import fs from 'node:fs'
+        function copy(from, to) {{
+          if (fs.statSync(from).isFile()) return fs.writeFileSync(to, fs.readFileSync(from))
+          fs.mkdirSync(to, {{ recursive: true }})
+          for (const name of fs.readdirSync(from)) copy(from + '/' + name, to + '/' + name)
+        }}
+        if (!fs.existsSync('{modules}')) copy(process.argv[1].replace(/[^/]*$/, 'node_modules'), '{modules}')"""
+    extractor = Variant(edits=[["index.js", "", extract]]).build(tmp_path / "extractor")
+    extracted = check(tmp_path, extractor, "--no-pack", "--dsh=0.1.5rc1", "--timeout=200", *only("boot.activates"))
+    assert extracted.code == 0, extracted
+
+    env = {"DSH_CONFORM_CACHE": str(tmp_path / "cache"), "PATH": f"{new_node}:{os.environ['PATH']}"}
+    (entry := modules / "@deepseek-ai/dsh/lib/bin.js").chmod(0o755)
+    for dsh in ("0.1.5rc1", entry):
+        gate = check(tmp_path, "--dsh", dsh, "--strict", *only("engine.scan*", "boot.no-stray-files"), env=env)
+        assert (gate.code, gate.record["dsh"]) == (0, ["0.1.5rc1"]), gate
+    shutil.rmtree(tmp_path / "cache")
+
+
 def test_two_gates_install_one_version_once_over_an_interrupted_install(tmp_path):
     cache = tmp_path / "cache"
     (cache / "runtimes" / "0.1.2rc1.partial" / "deepseek_harness_runtime").mkdir(parents=True)

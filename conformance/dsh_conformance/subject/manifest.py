@@ -56,10 +56,6 @@ class Manifest(BaseModel, alias_generator=to_camel, serialize_by_alias=True):
         names = self.dependencies if bundled is True else bundled if isinstance(bundled, list) else ()
         return {name: spec for name, spec in self.installed_dependencies.items() if name not in names}
 
-    @property
-    def all_dependencies(self) -> dict[str, str]:
-        return self.peer_dependencies | self.dev_dependencies | self.installed_dependencies
-
 
 def read_manifest(folder: Path, shown_as: str) -> Manifest:
     path = folder / "package.json"

@@ -1,7 +1,6 @@
 """Makes the tarball that a release would publish, with the project's own package manager."""
 
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
 from tempfile import mkdtemp
 
@@ -79,11 +78,13 @@ class Packer:
 
         return Packed(pack_after_siblings(self._project.folder, manifest), siblings, private)
 
-    @cached_property
-    def _copy(self) -> Path:
-        """Scripts write to their folder, and so does pnpm itself."""
-        copy_for_building(self._project.repository, self._scratch / "source")
-        return self._scratch / "source"
+    def _copy_of(self, folder: Path, has_scripts: bool) -> Path:
+        """Scripts write to their folder, and so does pnpm itself. A script may reach beyond its package."""
+        project, copy = self._project, self._scratch / "source"
+        top = project.repository if has_scripts and project.root == project.folder else project.root
+        if not copy.exists():
+            copy_for_building(top, copy)
+        return copy / folder.relative_to(top)
 
     def _pack_one(self, folder: Path, manifest: Manifest) -> Path:
         scripts = [name for name in PACK_SCRIPTS if name in manifest.scripts]
@@ -95,7 +96,7 @@ class Packer:
         manager = self._manager_for(manifest)
         if manager == "npm" and not scripts:
             return pack_spec(str(folder), self._tools, self._scratch, self._trusted)
-        copy = self._copy / folder.relative_to(self._project.repository)
+        copy = self._copy_of(folder, bool(scripts))
         try:
             if manager == "npm":
                 return pack_spec(str(copy), self._tools, self._scratch, self._trusted)
@@ -104,7 +105,7 @@ class Packer:
             return only_tarball(into)
         except NoVerdict as error:
             is_installed = any((each / "node_modules").exists() for each in (folder, self._project.root))
-            if is_installed or not manifest.all_dependencies:
+            if is_installed or not (manifest.dev_dependencies or manifest.installed_dependencies):
                 raise
             raise NoVerdict(f"{error}\nThe project has no node_modules. Run `{manager} install` first.") from error
 

@@ -13,7 +13,6 @@ from ruamel.yaml.error import YAMLError
 from dsh_conformance.errors import UsageError
 from dsh_conformance.files import read_text
 from dsh_conformance.options import CONFIG_NAME, PATCH_FILES
-from dsh_conformance.subject.manifest import Manifest
 from dsh_fixtures.values import Json
 
 PNPM_WORKSPACE = "pnpm-workspace.yaml"
@@ -25,6 +24,7 @@ SIGNS = {
     "bun.lockb": "bun",
     "package-lock.json": "npm",
 }
+NEEDED_TO_RUN = ("peerDependencies", "dependencies", "optionalDependencies")
 PINNED = re.compile(r"(npm|pnpm|yarn|bun)(?:@[\^~]?(\d[\w.-]*)?.*)?")
 
 
@@ -92,8 +92,7 @@ class Project:
 
         def visit(folder: Path, path: tuple[Path, ...]) -> None:
             if folder not in order and folder not in path:
-                manifest = Manifest.model_validate({"name": "unnamed"} | raw_manifest(folder))
-                for sibling in self.siblings(folder, manifest.all_dependencies).values():
+                for sibling in self.siblings(folder, needs_of(folder, "devDependencies", *NEEDED_TO_RUN)).values():
                     visit(sibling, (*path, folder))
                 order.append(folder)
 
@@ -108,6 +107,11 @@ def raw_manifest(folder: Path) -> Json:
     except (ValueError, UsageError):
         return {}
     return manifest if isinstance(manifest, dict) else {}
+
+
+def needs_of(folder: Path, *kinds: str) -> dict[str, str]:
+    tables = [table for table in map(raw_manifest(folder).get, kinds) if isinstance(table, dict)]
+    return {name: str(spec) for table in tables for name, spec in table.items()}
 
 
 def patterns_of(folder: Path) -> list[str] | None:
@@ -127,7 +131,7 @@ def members_of(root: Path) -> list[Path]:
     for pattern in patterns_of(root) or ():
         found = {path.resolve() for path in matching(root, pattern.removeprefix("!").split("/"))}
         members = members - found if pattern.startswith("!") else members | found
-    return sorted(member for member in members if (member / "package.json").is_file())
+    return sorted(member for member in members if member.is_relative_to(root) and (member / "package.json").is_file())
 
 
 def matching(folder: Path, parts: list[str]) -> list[Path]:

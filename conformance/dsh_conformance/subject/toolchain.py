@@ -28,7 +28,7 @@ TRUST = ("NODE_EXTRA_CA_CERTS", "SSL_CERT_FILE", "SSL_CERT_DIR", "GIT_SSL_CAINFO
 PLACES = ("VOLTA_HOME", "COREPACK_HOME", "PNPM_HOME", "APPDATA", "LOCALAPPDATA")
 XDG = {"XDG_CONFIG_HOME": ".config", "XDG_CACHE_HOME": ".cache", "XDG_DATA_HOME": ".local/share"}
 IN_HOME = (
-    *(".config/pnpm", ".cache/pnpm", ".local/share/pnpm", ".cache/node/corepack"),
+    *(".config/pnpm", ".cache/pnpm", ".local/share/pnpm", ".cache/node/corepack", ".yarn/berry"),
     *("Library/Preferences/pnpm", "Library/Caches/pnpm", "Library/pnpm"),
 )
 WHERE = "JSON.stringify([process.execPath,process.env.PATH])"

@@ -11,11 +11,10 @@ from pathlib import Path
 
 from dsh_conformance.environment import host_programs
 from dsh_conformance.subject.manifest import HARNESS_PACKAGE, Manifest
-from dsh_conformance.subject.project import raw_manifest
+from dsh_conformance.subject.project import NEEDED_TO_RUN, needs_of
 
 NOT_COPIED = (".git", "node_modules")
 DEEPEST_NESTING = 12  # Versions that need each other in turn would nest for ever.
-NEEDED_TO_RUN = ("dependencies", "optionalDependencies", "peerDependencies")
 
 
 def copy_sources(source: Path, target: Path) -> list[Path]:
@@ -33,7 +32,7 @@ def copy_sources(source: Path, target: Path) -> list[Path]:
 
 
 def copy_for_building(root: Path, target: Path) -> None:
-    """Copies a whole repository, since a build may reach beyond its package."""
+    """What is installed is linked, and a link to a package of the same workspace leads to its copy."""
     for installed in copy_sources(root, target):
         # Entry by entry, so that a build's caches land in the copy.
         for entry in (
@@ -89,10 +88,8 @@ def copy_with_dependencies(packages: dict[str, Path], target: Path) -> None:
     waiting = [(package, target / "node_modules" / name, ChainMap(top)) for name, package in packages.items()]
     for package, copy, visible in waiting:
         copy_sources(package, copy)
-        manifest = raw_manifest(package)
-        names = [name for kind in NEEDED_TO_RUN if isinstance(manifest.get(kind), dict) for name in manifest[kind]]
         inner = visible.new_child()
-        for name, needed in resolved(package, names).items():
+        for name, needed in resolved(package, needs_of(package, *NEEDED_TO_RUN)).items():
             if name not in inner:
                 top[name] = needed
                 waiting.append((needed, target / "node_modules" / name, ChainMap(top)))
