@@ -147,6 +147,7 @@ def test_a_harness_that_runs_on_the_users_node_gives_a_verdict(tmp_path, new_nod
 
     env = {"DSH_CONFORM_CACHE": str(tmp_path / "cache"), "PATH": f"{new_node}:{os.environ['PATH']}"}
     (entry := modules / "@deepseek-ai/dsh/lib/bin.js").chmod(0o755)
+    entry.write_bytes(b"#!/usr/bin/env node\n" + entry.read_bytes())  # The wheel's build strips it.
     for dsh in ("0.1.5rc1", entry):
         gate = check(tmp_path, "--dsh", dsh, "--strict", *only("engine.scan*", "boot.no-stray-files"), env=env)
         assert (gate.code, gate.record["dsh"]) == (0, ["0.1.5rc1"]), gate
