@@ -12,7 +12,7 @@ from typing import Any
 
 from rich.panel import Panel
 
-from dsh_conformance.commands.check import holds_subject
+from dsh_conformance.commands.defaults import subject_here
 from dsh_conformance.commands.progress import announce
 from dsh_conformance.contract.expect import Violation
 from dsh_conformance.drivers.activation import gist
@@ -82,8 +82,7 @@ def split(words: Sequence[str]) -> tuple[str | None, str | None, Any]:
         return last, None, arguments
     if len(named) > 2 or (words and not named) or not isinstance(arguments, dict | list):
         raise UsageError("give [SUBJECT] [TOOL [JSON]], with the JSON as one quoted word")
-    here = "." if holds_subject(Path()) else None
-    return named[0] if len(named) == 2 else here, named[-1] if named else None, arguments
+    return named[0] if len(named) == 2 else subject_here(), named[-1] if named else None, arguments
 
 
 def sessions_of(config: Config, case_name: str | None) -> Sequence[Session]:
