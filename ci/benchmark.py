@@ -2,6 +2,7 @@
 
 import contextlib
 import json
+import shutil
 import subprocess
 import sys
 import time
@@ -25,15 +26,26 @@ from dsh_conformance.subject.config import Config
 from dsh_conformance.subject.prepare import prepare
 from dsh_fixtures.lifelike import uniform
 
-ROUNDS = 5
+ROUNDS, GATE_ROUNDS = 5, 3
 SELF_WARMING_SECONDS = 5
-GATE_COMMANDS = ("check", "check stock", "check --only search.snippet", "clauses", "--help")
+SUBJECTS = Path(__file__).resolve().parent.parent / "fixtures" / "subjects"
+GATE = str(Path(sys.executable).with_name("dsh-conform"))
+# They run in SUBJECTS.
+GATE_COMMANDS = (
+    "check",
+    "check stock",
+    "check recall",
+    "check stock-storage",
+    "check --only search.snippet --open-at never",
+    'try agent_session_search {"query":"nginx"}',
+    "--help",
+)
 EXIT_WHEN_READY = "export const apply = (ctx) => void ctx.get('appReady').onReady(() => process.exit(0))"
 
 
 def timed(command: Sequence[str], environment: dict[str, str] | None = None) -> float:
     started = time.perf_counter()
-    subprocess.run(command, env=environment, stdout=subprocess.DEVNULL, check=True)
+    subprocess.run(command, env=environment, cwd=SUBJECTS, stdout=subprocess.DEVNULL, check=True)
     return time.perf_counter() - started
 
 
@@ -51,23 +63,42 @@ def bare_boot(scratch: Path) -> float:
 
 def peak_memory(command: Sequence[str]) -> float:
     """In a run of its own, since watching takes time."""
-    peak, process = 0, psutil.Popen(command, stdout=subprocess.DEVNULL)
+    peak, process = 0, psutil.Popen(command, cwd=SUBJECTS, stdout=subprocess.DEVNULL)
     while process.poll() is None:
         peak = max(peak, memory_of(family(process.pid)))
         time.sleep(0.02)
     return peak / 2**20
 
 
+def reruns(scratch: Path, *flags: str) -> list[float]:
+    """From a save under --watch to the result of the clause that had failed."""
+    source = shutil.copytree(SUBJECTS / "recall", Path(mkdtemp(dir=scratch)) / "recall") / "index.js"
+    faulty, seconds = source.read_text().replace("Math.min(Math.max(top_k, 1), 50)", "50"), []
+    source.write_text(faulty)
+    command = [GATE, "check", str(source.parent), "--watch", "--only", "limits.*", *flags]
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as watcher:
+        assert watcher.stderr
+        for _ in range(ROUNDS):
+            next(line for line in watcher.stderr if line.startswith("Waiting"))
+            time.sleep(2)  # As an author does.
+            started = time.perf_counter()
+            source.write_text(faulty)
+            next(line for line in watcher.stderr if line.startswith("limits."))
+            seconds.append(time.perf_counter() - started)
+        watcher.terminate()
+    return seconds
+
+
 def gate(scratch: Path) -> None:
-    program = str(Path(sys.executable).with_name("dsh-conform"))
     boots, times = [], defaultdict(list)
-    for _ in range(ROUNDS):
+    for _ in range(GATE_ROUNDS):
         for command in GATE_COMMANDS:
             boots.append(bare_boot(scratch))
-            times[command].append(timed([program, *command.split()]))
+            times[command].append(timed([GATE, *command.split()]))
+    times["--watch, a rerun"], times["--watch --no-pack, a rerun"] = reruns(scratch), reruns(scratch, "--no-pack")
     print(f"bare boot: {median(boots):.3f} s")
     for command, seconds in times.items():
-        peak = f", peak {peak_memory([program, *command.split()]):.0f} MiB" if command.startswith("check") else ""
+        peak = f", peak {peak_memory([GATE, *command.split()]):.0f} MiB" if command.startswith("check") else ""
         print(f"dsh-conform {command}: {median(seconds):.2f} s = {median(seconds) / median(boots):.1f} boots{peak}")
 
 
@@ -109,7 +140,6 @@ def plugin(scratch: Path) -> None:
                 ("missed scan", usual, MISS, 3),
                 ("missed scan", fast, MISS, ROUNDS),
                 ("index hit", indexed, HIT, ROUNDS),
-                ("index miss", indexed, MISS, ROUNDS),
                 ("list", usual, LISTING, ROUNDS),
                 ("read", usual, READING, ROUNDS),
             ):
