@@ -34,6 +34,13 @@ def test_bench_starts_the_server_of_a_store(storage, engine):
     assert engine.containers() == []
 
 
+def test_the_gate_needs_no_image_but_those_that_it_is_given(storage, engine, tmp_path):
+    """The engine can pull none, and testcontainers would by default start its Ryuk."""
+    flags = [storage, "--no-pack", *only("storage.answers"), "--container", PYTHON_IMAGE]
+    gate = check(tmp_path, *flags, program=engine.gate, env=engine.env | {"TESTCONTAINERS_RYUK_DISABLED": None})
+    assert gate.code == 0, gate
+
+
 def test_a_running_server_can_be_named_and_used_twice(storage, engine, tmp_path):
     (storage / "dsh-conform.toml").write_text(
         'servers.db.address = "127.0.0.1:6390"\noptions = {host = "{db.host}", port = "{db.port}"}'
@@ -88,9 +95,10 @@ def test_a_container_has_no_network_and_no_file_of_the_user(engine, tmp_path):
 
 
 def test_a_contained_subject_reaches_its_declared_server(storage, engine, tmp_path):
-    flags = [storage, "--no-pack", *only("storage.flush-live", "storage.lost-server"), "--container", PYTHON_IMAGE]
+    chosen = "flush-live", "two-processes", "outage", "lost-server"
+    flags = [storage, "--no-pack", *only(*(f"storage.{name}" for name in chosen)), "--container", PYTHON_IMAGE]
     gate = check(tmp_path, *flags, program=engine.gate, env=engine.env)
-    assert (gate.code, len(gate.results("pass"))) == (0, 2), gate
+    assert (gate.code, len(gate.results("pass"))) == (0, len(chosen)), gate
 
 
 def test_no_package_script_of_a_contained_subject_runs_here(engine, npm, tmp_path):

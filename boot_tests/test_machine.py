@@ -110,9 +110,48 @@ def test_without_a_network_an_install_gives_no_verdict(tmp_path, linux_root, npm
         assert (gate.code, told in gate.text) == (3, True), gate
 
 
-def test_an_unknown_version_gives_no_verdict(tmp_path):
+def test_an_unknown_version_gives_no_verdict(tmp_path, npm):
     gate = check(tmp_path, "--dsh", "9.9.9", env={"DSH_CONFORM_CACHE": str(tmp_path / "cache")})
-    assert (gate.code, "could not install harness 9.9.9" in gate.text) == (3, True), gate
+    assert (gate.code, "no wheel with dsh, and npm has no @deepseek-ai/dsh@9.9.9" in gate.text) == (3, True), gate
+
+
+def test_a_version_that_only_npm_has_is_installed_where_node_allows(tmp_path, pnpm, new_node):
+    """This one is older than what the gate drives, which only the harness itself can say."""
+    env = {"DSH_CONFORM_CACHE": str(tmp_path / "cache")}
+    runtime = tmp_path / "cache" / "runtimes" / "0.1.0rc8"
+    gate = check(tmp_path, "--dsh", "0.1.0-rc.8", *QUICK, env=env | {"PATH": f"{new_node}:{os.environ['PATH']}"})
+    assert (gate.code, len(gate.record["errors"])) == (3, 1), gate
+    assert re.fullmatch(
+        r'the gate cannot check on harness 0.1.0rc8: .* "sdk" does not exist[^\\]*', gate.record["errors"][0]
+    )
+    assert (
+        json.loads((runtime / "node_modules/@deepseek-ai/dsh-tools/package.json").read_text())["version"]
+        == "0.1.0-rc.8"
+    )
+    shutil.rmtree(tmp_path / "cache")
+
+
+def test_a_harness_that_runs_on_the_users_node_gives_a_verdict(tmp_path, new_node):
+    """The npm packages are those inside a wheel, which spares the test their download."""
+    modules = tmp_path / "cache" / "runtimes" / "0.1.5rc1" / "node_modules"
+    extract = f"""import fs from 'node:fs'
+        function copy(from, to) {{
+          if (fs.statSync(from).isFile()) return fs.writeFileSync(to, fs.readFileSync(from))
+          fs.mkdirSync(to, {{ recursive: true }})
+          for (const name of fs.readdirSync(from)) copy(from + '/' + name, to + '/' + name)
+        }}
+        if (!fs.existsSync('{modules}')) copy(process.argv[1].replace(/[^/]*$/, 'node_modules'), '{modules}')"""
+    extractor = Variant(edits=[["index.js", "", extract]]).build(tmp_path / "extractor")
+    extracted = check(tmp_path, extractor, "--no-pack", "--dsh=0.1.5rc1", "--timeout=200", *only("boot.activates"))
+    assert extracted.code == 0, extracted
+
+    env = {"DSH_CONFORM_CACHE": str(tmp_path / "cache"), "PATH": f"{new_node}:{os.environ['PATH']}"}
+    (entry := modules / "@deepseek-ai/dsh/lib/bin.js").chmod(0o755)
+    entry.write_bytes(b"#!/usr/bin/env node\n" + entry.read_bytes())  # The wheel's build strips it.
+    for dsh in ("0.1.5rc1", entry):
+        gate = check(tmp_path, "--dsh", dsh, "--strict", *only("engine.scan*", "boot.no-stray-files"), env=env)
+        assert (gate.code, gate.record["dsh"]) == (0, ["0.1.5rc1"]), gate
+    shutil.rmtree(tmp_path / "cache")
 
 
 def test_two_gates_install_one_version_once_over_an_interrupted_install(tmp_path):

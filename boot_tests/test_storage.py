@@ -6,7 +6,7 @@ import pytest
 
 from dsh_conformance.contract.registry import clauses
 from dsh_conformance.drivers.waiting import LATE
-from subjects.variants import HERE, Variant, mutants
+from subjects.variants import HERE, Variant, mutants, oddities
 from support import ROOT, VERSIONS, check, only
 
 STORAGE = {key for key in clauses() if key.startswith("storage.")}
@@ -153,3 +153,13 @@ def test_the_guide_leads_from_nothing_to_a_verdict(tmp_path):
     gate = check(tmp_path, ".", "--no-pack", *only("storage.*"))
     (failure,) = gate.results("fail")
     assert (gate.code, "create is not written yet" in failure["message"]) == (1, True), gate
+
+
+def test_a_late_tool_is_told_of_settle_seconds(tmp_path):
+    edits = [
+        ["dsh-conform.toml", "settle_seconds = 2", ""],
+        ["index.js", "&&= setTimeout(renew, 40)", "&&= setTimeout(renew, 1500)"],
+    ]
+    subject = oddities()["lagging"].and_also(Variant(edits=edits)).build(tmp_path / "subject")
+    gate = check(tmp_path, subject, "--no-pack", *only("search.fresh*"))
+    assert any(LATE in result["message"] for result in gate.results("fail")), gate

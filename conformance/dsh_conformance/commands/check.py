@@ -8,11 +8,12 @@ from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING
 
+from dsh_conformance.commands.defaults import settle_baseline, subject_here
 from dsh_conformance.commands.progress import announce, progress_bar
 from dsh_conformance.contract.registry import Clause
 from dsh_conformance.errors import UsageError
 from dsh_conformance.modes import MODES, Mode
-from dsh_conformance.options import CONFIG_NAME, DEFAULT_IMAGE, PATCH_FILES, VIEWS, Extent, Mounting
+from dsh_conformance.options import CONFIG_NAME, DEFAULT_IMAGE, VIEWS, Extent, Mounting
 from dsh_conformance.run.pool import Worker, start_workers
 from dsh_conformance.run.selection import LEAST_SHARE, foresee, modules_for, select
 from dsh_conformance.scratch import scratch_folder
@@ -27,6 +28,7 @@ IMAGE = re.compile(r"(?!stock$|.*\.tgz$)(?:\w[\w.-]*(?::\d+)?/)*\w[\w.-]*(?::[\w
 
 def run(options: argparse.Namespace) -> int:
     settle_subject(options)
+    settle_baseline(options)
     refuse_clashing_paths(options)
     if options.watch:
         from dsh_conformance.commands.watch import watch
@@ -104,15 +106,8 @@ def settle_subject(options: argparse.Namespace) -> None:
             raise UsageError(
                 f"--container {options.container}: put a subject before --container, or give an image with its tag"
             )
-    if options.subject is None and holds_subject(Path()):
-        options.subject = "."
-
-
-def holds_subject(folder: Path) -> bool:
-    """A manifest that cannot be read is the subject's, and is for the run to show."""
-    manifest = folder / "package.json"
-    speaks_of_dsh = manifest.is_file() and re.search(rb'"dsh"|"@deepseek-ai/', manifest.read_bytes())
-    return bool(speaks_of_dsh or (folder / CONFIG_NAME).exists() or any(folder.glob(PATCH_FILES)))
+    if options.subject is None:
+        options.subject = subject_here()
 
 
 def files_of(options: argparse.Namespace) -> dict[str, Path]:
@@ -127,7 +122,7 @@ def most_lanes(selected: Sequence[Clause], open_at: Sequence[Mode]) -> int:
 
 def refuse_clashing_paths(options: argparse.Namespace) -> None:
     if options.update_baseline and not options.baseline:
-        raise UsageError("--update-baseline needs --baseline FILE")
+        raise UsageError("--update-baseline needs --baseline FILE, since the subject is no folder and has no --config")
     subject = Path(options.subject or "")
     inputs = {
         "--config": options.config or subject / CONFIG_NAME,

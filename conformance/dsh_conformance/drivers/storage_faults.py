@@ -15,6 +15,7 @@ from dsh_conformance.harness.storage_probe import StorageProbe, StoreError
 PAGE = 4096
 # A client may hold a call back until its server returns, so an outage ends by itself.
 OUTAGE_SECONDS = 0.3
+TURNS_TO_NOTICE = 5
 
 
 @dataclass(frozen=True)
@@ -85,6 +86,9 @@ class StorageFaults:
         for relay in self._relays:
             self._step("cut the connection to the server")
             relay.cut()
+            # Whether the client has noticed by the next call is not to be a race. In a container it takes some turns.
+            for _ in range(TURNS_TO_NOTICE):
+                StorageProbe(self._rig.harness).take_in_replies("the loss of the server")
 
     def lose_reply(self, number: int) -> None:
         self._step(f"cut the connection in place of the server's reply number {number}")
@@ -105,7 +109,7 @@ class StorageFaults:
         for relay in self._relays:
             relay.restore()
 
-    def through_outage(self, *steps: Calls, restore: bool = True) -> StoreError | None:
+    def through_outage(self, *steps: Calls, restore: bool = True, seconds: float = OUTAGE_SECONDS) -> StoreError | None:
         """Makes calls while the server may be away. It comes back if they wait for it, or else on `restore`."""
         flight, harness = self._storage.launch(*steps), self._rig.harness
 
@@ -115,7 +119,7 @@ class StorageFaults:
 
         # Not before the cut, which a slow machine may take longer to reach.
         poll(lambda: is_answered() or self.is_cut or not self._relays, self._rig.host.timeout)
-        if not poll(is_answered, OUTAGE_SECONDS):
+        if not poll(is_answered, seconds):
             self.restore_servers()
         outcomes = self._storage.land(flight)
         if restore:

@@ -7,7 +7,7 @@ from dsh_conformance.checks.support.stored import bulk, eventually, expect_prefi
 from dsh_conformance.contract.expect import NotApplicable
 from dsh_conformance.drivers.storage import Storage, field_of
 from dsh_conformance.drivers.storage_api import Calls
-from dsh_conformance.drivers.storage_faults import Midway, StorageFaults
+from dsh_conformance.drivers.storage_faults import OUTAGE_SECONDS, Midway, StorageFaults
 
 
 def expect_to_outlast_full_disk(storage: Storage, is_halfway: bool) -> None:
@@ -51,7 +51,9 @@ def test_no_flush_is_acknowledged_in_vain(storage: Storage) -> None:
         for name, barrier in barriers.items():
             faults.cut_servers()
             adding = storage.extend(name) if name == "appended" else storage.say(name)
-            if not faults.through_outage(adding, barrier(name), restore=False):
+            # Once for long enough to see what a client does when it has run out of retries.
+            seconds = storage.rig.patience if name == "open" else OUTAGE_SECONDS
+            if not faults.through_outage(adding, barrier(name), restore=False, seconds=seconds):
                 least[name] = len(storage.logs[name])
         storage.rig.harness.stop()  # Before a retry can make good what was acknowledged too early.
     storage.kill()
