@@ -120,15 +120,21 @@ def test_a_version_that_only_npm_has_is_installed_where_node_allows(tmp_path, pn
     env = {"DSH_CONFORM_CACHE": str(tmp_path / "cache")}
     runtime = tmp_path / "cache" / "runtimes" / "0.1.0rc8"
     gate = check(tmp_path, "--dsh", "0.1.0-rc.8", *QUICK, env=env | {"PATH": f"{new_node}:{os.environ['PATH']}"})
-    assert (gate.code, len(gate.record["errors"])) == (3, 1), gate
-    assert re.fullmatch(
-        r'the gate cannot check on harness 0.1.0rc8: .* "sdk" does not exist[^\\]*', gate.record["errors"][0]
-    )
+    assert gate.code == 3, gate
+    assert gate.record["errors"] == ["harness 0.1.0rc8 is too old for the gate, which checks 0.1.2rc1 and later"]
     assert (
         json.loads((runtime / "node_modules/@deepseek-ai/dsh-tools/package.json").read_text())["version"]
         == "0.1.0-rc.8"
     )
     shutil.rmtree(tmp_path / "cache")
+
+
+def test_a_dsh_that_crashes_gets_one_line_and_no_stack(tmp_path, new_node):
+    (script := tmp_path / "dsh").write_text("#!/usr/bin/env node\nthrow new Error('a part is missing')")
+    script.chmod(0o755)
+    gate = check(tmp_path, "--dsh", script, env={"PATH": f"{new_node}:{os.environ['PATH']}"})
+    [told] = gate.record["errors"]
+    assert (gate.code, told.endswith("`dsh --version` exits with 1: Error: a part is missing")) == (3, True), gate
 
 
 def test_a_harness_that_runs_on_the_users_node_gives_a_verdict(tmp_path, new_node):

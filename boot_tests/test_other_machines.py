@@ -26,12 +26,15 @@ EXAMPLES = """
 import sys
 from types import SimpleNamespace
 from dsh_conformance.checks.support.exploring import Explorer
+from dsh_conformance.subject.prepare import stock_subject
 from dsh_fixtures import strategies
 
 for module in sys.argv[1:]:
     __import__(module)
 
-@Explorer(SimpleNamespace(setup=SimpleNamespace(open_at="never")), 0, thorough=True).examples(4)
+rig = SimpleNamespace(setup=SimpleNamespace(open_at="never"), subject=stock_subject())
+
+@Explorer(rig, 0, thorough=True).examples(4)
 def show(data):
     print(ascii([corpus := data.draw(strategies.corpora()), data.draw(strategies.queries(corpus))]))
 """

@@ -6,6 +6,7 @@ import shutil
 import subprocess
 from collections.abc import Callable
 from pathlib import Path
+from tempfile import mkdtemp
 
 from packaging.version import InvalidVersion, Version
 from pydantic import BaseModel
@@ -66,7 +67,7 @@ def find_runtime(wanted: str | None, scratch: Path, report: Callable[[str], None
         return Runtime(label=version, executable=executable)
     if not (site / NPM_ENTRY).is_file():
         raise NoVerdict(f"harness {version} in {site} holds no dsh executable")
-    return Runtime(label=version, executable=site / NPM_ENTRY, node=suitable_node(version, scratch))
+    return drivable(Runtime(label=version, executable=site / NPM_ENTRY, node=suitable_node(version, scratch)), scratch)
 
 
 def runtime_at(path: str, scratch: Path) -> Runtime:
@@ -79,6 +80,19 @@ def runtime_at(path: str, scratch: Path) -> Runtime:
     runtime = Runtime(label=path, executable=Path(executable).absolute(), node=node)
     answer = runtime.output_of("--version", folder=scratch / "version").strip()
     try:
-        return runtime.model_copy(update={"label": str(Version(answer))})
+        runtime = runtime.model_copy(update={"label": str(Version(answer))})
     except InvalidVersion as error:
         raise NoVerdict(f"{path} is not dsh: its --version is {answer[:80]!r}") from error
+    return drivable(runtime, scratch)
+
+
+def drivable(runtime: Runtime, scratch: Path) -> Runtime:
+    """npm has releases from before the sdk profile. They also lack the services that the probe stands on."""
+    try:
+        if runtime.node:
+            runtime.output_of("--profile", "sdk", "--dump-config", folder=Path(mkdtemp(dir=scratch)))
+    except NoVerdict as error:
+        if 'profile "sdk" does not exist' not in str(error):
+            raise
+        raise NoVerdict(f"harness {runtime.label} is too old for the gate, which checks 0.1.2rc1 and later") from error
+    return runtime
