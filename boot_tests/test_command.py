@@ -119,6 +119,12 @@ def test_wrong_usage_exits_2(arguments, told, tmp_path):
     assert told in gate.text
 
 
+def test_a_gate_key_under_options_gets_a_message(tmp_path):
+    subject = Variant(config="[options]\nsettle_seconds = 2").build(tmp_path / "subject")
+    gate = check(tmp_path, subject, "--no-pack", "--only", "package.manifest")
+    assert (gate.code, "settle_seconds is a key of the gate" in gate.stderr) == (0, True), gate
+
+
 def test_a_package_that_is_no_plugin_gets_one_message(tmp_path):
     (tmp_path / "package.json").write_text('{"name": "left-pad", "version": "1.0.0"}')
     gate = check(tmp_path, ".")

@@ -29,8 +29,6 @@ DOUBLING = "- a0: &a0 [1, 1]\n" + "".join(f"  a{n + 1}: &a{n + 1} [*a{n}, *a{n}]
         ('settle_seconds = "2"', "settle_seconds"),
         ("[servers.db]\nport = 1", "give image and port, or address"),
         ('env.HOST = "{bd.host}"', "no [servers.bd]"),
-        ('[options]\nlimit = 3\nopen_at = ["never"]', "open_at is a key of the gate, but stands under [options]"),
-        ('[env]\nprofile = "stock"', "profile is a key of the gate, but stands under [env]"),
         ("[any_tool]\nsettle_seconds = 2", "stands under [any_tool]. Move it above the first table"),
         ("open_at = [", "not valid TOML"),
         ("#" * 2**20 + "\n", "larger than the limit"),
@@ -48,6 +46,17 @@ def test_a_subject_may_have_an_option_with_the_name_of_a_gate_key(text, tmp_path
     (tmp_path / "dsh-conform.toml").write_text(text)
     config = load_config(None, tmp_path)
     assert (config.profile, list(config.options)) == ("small", ["profile"])
+    assert config.doubts == []
+
+
+@pytest.mark.parametrize(("table", "line"), [("options", 'open_at = ["never"]'), ("env", 'profile = "stock"')])
+def test_a_gate_key_among_the_subjects_is_kept_and_pointed_out(table, line, tmp_path):
+    (tmp_path / "dsh-conform.toml").write_text(f"[{table}]\n{line}")
+    config, key = load_config(None, tmp_path), line.split()[0]
+    assert list(getattr(config, table)) == [key]
+    assert [doubt.partition(". ")[0] for doubt in config.doubts] == [
+        f"{key} is a key of the gate, but stands under [{table}]"
+    ]
 
 
 def test_a_config_in_utf16_is_refused_by_name(tmp_path):

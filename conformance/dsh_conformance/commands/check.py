@@ -65,6 +65,8 @@ def check_and_report(
     from dsh_conformance.subject.prepare import config_for
 
     config = config_for(options.subject, options.config)
+    for doubt in config.doubts:
+        announce(f"dsh-conform: {doubt}")
     cases = [case.name for case in config.case]
     selected = select(options.only, cases)
     cleaner = Cleaner(passed_on(config.pass_env).values(), scratch)

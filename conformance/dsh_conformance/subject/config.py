@@ -2,7 +2,7 @@
 
 import re
 from collections import Counter
-from collections.abc import Mapping
+from collections.abc import Collection, Iterator, Mapping
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
@@ -14,6 +14,7 @@ from dsh_conformance.options import CONFIG_NAME
 from dsh_conformance.subject.cases import Case
 
 PLACEHOLDER = re.compile(r"\{([\w-]+)\.(host|port)\}")
+FREE_TABLES = ("options", "env")
 SLIDING_KEYS = ("contracts", "open_at", "profile", "pass_env", "settle_seconds", "index_key")
 
 
@@ -109,18 +110,26 @@ class Config(TomlTable):
     @model_validator(mode="before")
     @classmethod
     def _no_key_slid_into_a_table(cls, file: Any) -> Any:
-        """In TOML a key that is added at the end belongs to the last table, where it would have no effect."""
-        for name, table in file.items() if isinstance(file, dict) else ():
+        tables = file.items() if isinstance(file, dict) else ()
+        for message in cls._slid_keys({name: table for name, table in tables if name not in FREE_TABLES}, file):
+            raise ValueError(message)
+        return file
+
+    @property
+    def doubts(self) -> list[str]:
+        """These are no errors: the subject may have a setting of the same name."""
+        slid = self._slid_keys({name: getattr(self, name) for name in FREE_TABLES}, self.model_fields_set)
+        return [f"{message} As it is, only the subject gets it." for message in slid]
+
+    @classmethod
+    def _slid_keys(cls, tables: Mapping[str, Any], set_keys: Collection[str]) -> Iterator[str]:
+        """In TOML a key that is added at the end belongs to the last table."""
+        for name, table in tables.items():
             last = table[-1] if isinstance(table, list) and table else table
             for key, value in last.items() if isinstance(last, dict) else ():
-                if key in SLIDING_KEYS and key not in file and cls._takes(key, value):
-                    also = (
-                        f" If the subject has a {key} of its own too, set both." if name in ("options", "env") else ""
-                    )
-                    raise ValueError(
-                        f"{key} is a key of the gate, but stands under [{name}]. Move it above the first table.{also}"
-                    )
-        return file
+                is_own = name == "case" and key in Case.model_fields
+                if key in SLIDING_KEYS and key not in set_keys and not is_own and cls._takes(key, value):
+                    yield f"{key} is a key of the gate, but stands under [{name}]. Move it above the first table."
 
     @classmethod
     def _takes(cls, key: str, value: object) -> bool:
