@@ -66,8 +66,14 @@ def test_a_store_whose_writes_all_fail_gets_one_failure(tmp_path):
     ]
     subject = Variant("file-storage", edits=[throws]).build(tmp_path / "subject")
     chosen = "live*", "session-ends", "flush-live", "append-order", "slices", "headers", "forks", "any-text"
-    gate = check(tmp_path, subject, "--no-pack", *only(*(f"storage.{name}" for name in chosen)))
+    gate = check(
+        tmp_path,
+        subject,
+        "--no-pack",
+        *only("boot.stays-up", "boot.quiet-stdout", *(f"storage.{name}" for name in chosen)),
+    )
     (failure,) = gate.results("fail")
+    assert failure["clause"].startswith("storage.")
     assert "database.js" in failure["stack"][0]
 
 

@@ -148,6 +148,17 @@ def test_a_backend_that_also_registers_tools_is_checked_as_both(tmp_path):
     assert gate.clauses("pass") == {"backend.words", "any-tool.finds"}
 
 
+def test_a_bundle_that_replaces_both_services_is_checked_as_both(tmp_path):
+    store = "{ id: store, name: substring-backend/store.js, config: { root: ./logs } }"
+    patch = f"- {{ id: session-persistence-jsonl, disabled: true }}\n- insert: [{store}]"
+    subject = Variant("backend", edits=[["cordis.patch.yml", "", patch]]).build(tmp_path / "subject")
+    shutil.copy(HERE / "stock-storage" / "index.js", subject / "store.js")
+    chosen = {"backend.words", "backend.fresh-session", "storage.slices", "storage.flush"}
+    gate = check(tmp_path, subject, "--no-pack", *only(*chosen, mode="startup"))
+    assert (gate.code, gate.record["subject"]["contracts"]) == (0, ["backend", "storage"]), gate
+    assert gate.clauses("pass") == chosen
+
+
 @pytest.mark.parametrize(
     ("inject", "profile"),
     [(INJECT, "small"), ("['tools', 'sessionQuery', 'commands']", "stock")],
