@@ -1,11 +1,14 @@
 """dsh-conform try, and check --watch."""
 
 import json
+import os
 import signal
 import subprocess
 
 import pytest
 
+from dsh_conformance.cli import build_parser
+from dsh_conformance.commands.watch import Saves
 from dsh_conformance.scratch import owned_by
 from subjects.variants import HERE, Variant, edit
 from support import GATE, Run, check, only, run, wait_until
@@ -104,3 +107,23 @@ def test_watch_checks_again_at_each_save_and_leaves_nothing_behind(tmp_path):
 def test_watch_needs_a_folder_and_writes_no_baseline(tmp_path):
     assert "needs a folder" in check(tmp_path, "stock", "--watch").text
     assert "cannot go with" in check(tmp_path, HERE / "recall", "--watch", "--baseline", "b", "--update-baseline").text
+
+
+@pytest.mark.parametrize(("script", "is_told"), [("build", True), ("test", False)])
+def test_a_build_that_is_older_than_its_source_is_pointed_out(script, is_told, tmp_path):
+    scripts = ["package.json", '"type": "module",', f'"type": "module", "scripts": {{ "{script}": "tsc" }},']
+    subject = Variant("recall", edits=[scripts, ["lib/a.js", "", ""], ["src/a.ts", "", ""]]).build(tmp_path / "subject")
+    os.utime(subject / "lib" / "a.js", (1, 1))
+    gate = check(tmp_path, subject, "--no-pack", "--only", "package.manifest")
+    assert (gate.code, "src is newer" in gate.stderr) == (0, is_told), gate
+
+
+def test_watch_notices_a_save_in_a_package_that_the_plugin_needs(tmp_path):
+    needs = ["package.json", '"type": "module",', '"type": "module", "dependencies": { "helper": "workspace:*" },']
+    subject = Variant("recall", edits=[needs]).build(tmp_path / "plugin")
+    edit(tmp_path, "pnpm-workspace.yaml", "", "packages: ['*']")
+    edit(tmp_path, "helper/package.json", "", '{"name": "helper"}')
+    saves = Saves(build_parser().parse_args(["check", str(subject)]))
+    with saves.noticed():
+        edit(tmp_path, "helper/index.js", "", "export {}")
+        assert saves.happened.wait(60)

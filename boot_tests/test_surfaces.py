@@ -29,6 +29,7 @@ def test_a_tool_is_found_with_no_config_and_its_scope_observed(tmp_path):
     ]
     assert "Tools that no clause called: recall_open." in gate.text
     assert "PASS (partial, 1 tool unchecked)" in gate.text
+    assert "names no [read_tool]" in check(tmp_path, "subject", "--no-pack", *only("read.*")).text
 
 
 def test_each_fault_of_a_shallow_search_has_its_own_clause(tmp_path):
@@ -167,7 +168,7 @@ def test_a_bundle_that_replaces_both_services_is_checked_as_both(tmp_path):
 def test_init_writes_what_it_found_as_keys(inject, profile, tmp_path):
     subject = recall(tmp_path, ["index.js", INJECT, inject])
     (config := subject / "dsh-conform.toml").unlink()
-    assert run([GATE, "init", "--no-pack"], cwd=subject).returncode == 0
+    assert "If recall_open opens a session" in run([GATE, "init", "--no-pack"], cwd=subject).stderr
     written = tomllib.loads(config.read_text(encoding="utf-8"))
     found = {"name": "recall", "query_argument": "q", "limit_argument": "top_k", "scope": "workspace"}
     assert found.items() <= written["any_tool"].items()

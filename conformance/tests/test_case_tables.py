@@ -35,6 +35,7 @@ def test_a_written_case_reads_back_as_the_same_sessions(corpus, query):
         (f'search = "a"\n{PAST}\nsteps = [{{ close = "past" }}]', "'past' is not live"),
         (f'search = "a"\n{PAST}\nsteps = [{{ append = "past" }}]', "append goes with says"),
         (f'search = "a"\n{PAST}\nfinds = "past"\nsteps = [{{ delete = "past" }}]', "has no session 'past'"),
+        ('search = "a"\nsessions = [{ name = "a", entries = [{ said = 5 }] }]', "said must be a string$"),
         ('tool = "a"\narguments = "{limit: 1}"', "must be JSON"),
         ('search = "a"\n[[case]]\nname = "x"\nsearch = "b"', "2 cases have the name 'x'"),
     ],

@@ -56,6 +56,7 @@ def ready_workers(options: argparse.Namespace) -> Iterator[tuple[Path, Sequence[
 def check_and_report(
     options: argparse.Namespace, scratch: Path, workers: Sequence[Worker], follower: "Follower | None"
 ) -> "Record":
+    from dsh_conformance.commands.notices import give_notices
     from dsh_conformance.environment import passed_on
     from dsh_conformance.files import write_text
     from dsh_conformance.report import baseline
@@ -65,8 +66,7 @@ def check_and_report(
     from dsh_conformance.subject.prepare import config_for
 
     config = config_for(options.subject, options.config)
-    for doubt in config.doubts:
-        announce(f"dsh-conform: {doubt}")
+    give_notices(options.subject, config, not options.no_pack)
     cases = [case.name for case in config.case]
     selected = select(options.only, cases)
     cleaner = Cleaner(passed_on(config.pass_env).values(), scratch)

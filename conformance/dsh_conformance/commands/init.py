@@ -30,7 +30,8 @@ def run(options: argparse.Namespace) -> int:
         if problem:
             announce(f"The config does not say yet what {manifest.name} is: {inert(problem)}")
             announce("Build or fix the plugin, and run init again.")
-        print(f"Next: dsh-conform check {visible(shlex.quote(named))}")
+        else:
+            print(f"Next: dsh-conform check {visible(shlex.quote(named))}")
     return 0
 
 
@@ -48,6 +49,8 @@ def set_up_config(path: Path, named: str, manifest: Manifest, pack: bool) -> str
     if wanted != text:
         write_text(path, wanted)
     tell("Kept" if wanted == text else "Added to" if own else "Wrote", path)
+    if look.reader and not (own and own.read_tool):
+        announce(f"If {visible(look.reader)} opens a session by its id, turn on [read_tool] to have it checked.")
     if look.row and not own:
         announce(
             "The package has no patch, so the config mounts it as a bare module: its users must write that row too."

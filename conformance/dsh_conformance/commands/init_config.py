@@ -19,7 +19,7 @@ from dsh_conformance.harness.profile import Setup
 from dsh_conformance.harness.runtimes import find_runtime
 from dsh_conformance.modes import mode_to_survey
 from dsh_conformance.options import PATCH_FILES
-from dsh_conformance.report.text import Cleaner
+from dsh_conformance.report.text import Cleaner, visible
 from dsh_conformance.scratch import scratch_folder
 from dsh_conformance.subject.config import Config, Row
 from dsh_conformance.subject.manifest import HARNESS_PACKAGE, Manifest
@@ -27,12 +27,21 @@ from dsh_conformance.subject.model import Subject
 from dsh_conformance.subject.prepare import prepare
 from dsh_conformance.templating import render_template
 
+READING = re.compile(r"open|read|show|get|view|fetch|load|transcript", re.I)
+
 
 @dataclass
 class Look:
     survey: Survey = field(default_factory=Survey)
     row: Row | None = None
     problem: str | None = None
+
+    @property
+    def reader(self) -> str | None:
+        """A tool that may open sessions. Only the author can say that it is safe to call."""
+        others = [name for name in self.survey.tools if name not in self.survey.promised_tools]
+        found = next(filter(READING.search, others), None)
+        return found if ANY_TOOL.name in self.survey.contracts else None
 
 
 def look_at(folder: str, manifest: Manifest, own: Config | None, pack: bool) -> Look:
@@ -102,4 +111,5 @@ def config_text(manifest: Manifest, look: Look) -> str:
         profile="small" if look.problem else survey.profile,
         row=look.row,
         surface=found,
+        reader=visible(look.reader or "open_session"),
     )

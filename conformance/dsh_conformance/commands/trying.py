@@ -13,6 +13,7 @@ from typing import Any
 from rich.panel import Panel
 
 from dsh_conformance.commands.defaults import subject_here
+from dsh_conformance.commands.notices import give_notices
 from dsh_conformance.commands.progress import announce
 from dsh_conformance.contract.expect import Violation
 from dsh_conformance.drivers.activation import gist
@@ -48,6 +49,7 @@ LONGEST_LINE = 100_000
 def run(options: argparse.Namespace) -> int:
     named, name, arguments = split(options.words)
     config = config_for(named, options.config)
+    give_notices(named, config, not options.no_pack)
     sessions = sessions_of(config, options.case)
     with scratch_folder() as scratch, servers.running(config.servers, scratch) as addresses:
         subject = prepare(named, config, scratch, pack=not options.no_pack)
@@ -74,8 +76,10 @@ def split(words: Sequence[str]) -> tuple[str | None, str | None, Any]:
     if len(words) == 3 or last.lstrip().startswith(("{", "[")):
         try:
             arguments = json.loads(last)
-        except ValueError as error:
-            raise UsageError(f"""the arguments must be JSON, such as '{{"query": "nginx"}}': {error}""") from None
+        except json.JSONDecodeError as error:
+            raise UsageError(
+                f"""the arguments must be JSON, such as '{{"query": "nginx"}}'; see character {error.pos + 1}"""
+            ) from None
     else:
         named = list(words)
     if len(named) == 1 and len(words) == 1 and (last == STOCK or Path(last).exists() or not re.fullmatch(r"\w+", last)):

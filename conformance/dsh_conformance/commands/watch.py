@@ -16,6 +16,7 @@ from dsh_conformance.report.record import Record, Result
 from dsh_conformance.report.text import Cleaner, inert
 from dsh_conformance.run.gate import Follower
 from dsh_conformance.run.pool import Worker
+from dsh_conformance.subject.project import Project
 
 Prepare = Callable[[argparse.Namespace], AbstractContextManager[tuple[Path, Sequence[Worker]]]]
 Check = Callable[[argparse.Namespace, Path, Sequence[Worker], Follower], Record]
@@ -27,7 +28,7 @@ class Saves:
     def __init__(self, options: argparse.Namespace) -> None:
         self.happened = threading.Event()
         self.outdated: Sequence[Worker] = ()
-        self._folder = Path(options.subject).resolve()
+        self._folders = Project(Path(options.subject).resolve()).build_order()
         self._inputs = {path.resolve() for path in (options.config, options.baseline) if path}
         self._reports = {path.resolve() for view in VIEWS if (path := getattr(options, view))}
 
@@ -37,7 +38,7 @@ class Saves:
 
         def notice() -> None:
             # An editor may save by renaming, which a watch on the file itself would not survive.
-            places = {self._folder, *(path.parent for path in self._inputs if not path.is_relative_to(self._folder))}
+            places = {*self._folders, *(path.parent for path in self._inputs if not self._within(path))}
             for changes in watchfiles.watch(
                 *places, watch_filter=self._is_input, stop_event=over, step=20, rust_timeout=20, yield_on_timeout=True
             ):
@@ -51,7 +52,7 @@ class Saves:
         thread.start()
         while not begun.wait(0.05):
             if not thread.is_alive():
-                raise NoVerdict(f"cannot watch {self._folder}")
+                raise NoVerdict(f"cannot watch {self._folders[-1]}")
         try:
             yield
         finally:
@@ -62,10 +63,11 @@ class Saves:
         path = Path(name)
         if path in self._reports or path.is_dir() or any(part.startswith(".staging-") for part in path.parts):
             return False
-        is_inside = path.is_relative_to(self._folder)
-        return path in self._inputs or (
-            is_inside and watchfiles.DefaultFilter()(change, str(path.relative_to(self._folder)))
-        )
+        return path in self._inputs or any(watchfiles.DefaultFilter()(change, each) for each in self._within(path))
+
+    def _within(self, path: Path) -> list[str]:
+        """Relative to the package, or to one of the workspace that it needs."""
+        return [str(path.relative_to(folder)) for folder in self._folders if path.is_relative_to(folder)]
 
 
 def watch(options: argparse.Namespace, ready_workers: Prepare, check: Check) -> int:

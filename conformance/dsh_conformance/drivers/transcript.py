@@ -3,6 +3,8 @@
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass, field
 
+from pydantic.alias_generators import to_snake
+
 from dsh_conformance.contract.expect import show
 from dsh_conformance.harness.dialect import DISABLED
 from dsh_conformance.harness.replies import CallReply
@@ -61,7 +63,7 @@ def describe_entries(entries: Sequence[Entry]) -> str:
 
 def describe_entry(entry: Entry) -> str:
     parts = (f"({name})" if value is True else show(value) for name, value in asdict(entry).items() if value)
-    return " ".join([type(entry).__name__.lower(), *parts])
+    return " ".join([to_snake(type(entry).__name__), *parts])
 
 
 def abridged(lines: list[str], most: int) -> list[str]:

@@ -202,7 +202,7 @@ def has_all_modes(record: Record) -> bool:
 
 def reservations(record: Record) -> list[str]:
     """In a word or two each, what keeps a pass from meaning the whole contract, with no help."""
-    known = len({result.clause for result in record.results if result.status == "known"})
+    known = sum(result.status == "known" for result in record.results)
     unchecked = len(record.subject.unchecked_tools)
     told = {
         "partial": bool(record.only) or not has_all_modes(record),

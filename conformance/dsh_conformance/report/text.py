@@ -11,6 +11,7 @@ MASK = "***"
 SHORTEST_SECRET = 4
 # So many characters of a secret in a row are masked wherever they stand.
 PIECE = 8
+IN_PROFILE = re.compile(r"(?:file://)?<temp>/[^/]+/\.dsh/profiles/[^/]+/")
 URL_CREDENTIALS = re.compile(r"(?<=://)(?!git@)[^/@\s]{1,500}@")
 
 
@@ -43,7 +44,7 @@ class Cleaner:
         for secret in self._secrets:
             text = secret.sub(MASK, text)
         if self._scratch:
-            text = self._scratch.sub("<temp>", text)
+            text = IN_PROFILE.sub("<profile>/", self._scratch.sub("<temp>", text))
         text = URL_CREDENTIALS.sub(f"{MASK}@", text)
         if len(text) > most:
             head, tail = most * 3 // 4, most // 4

@@ -8,7 +8,7 @@ from dsh_fixtures.corpus import Entry, Session
 from dsh_fixtures.values import Json
 
 
-def entry_table(entry: Entry) -> dict[str, str | bool]:
+def entry_table(entry: Entry) -> Json:
     [key] = [key for key, kind in ENTRY_KINDS.items() if isinstance(entry, kind)]
     pairs = zip(fields(entry), astuple(entry), strict=True)
     return {

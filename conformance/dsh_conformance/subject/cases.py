@@ -25,10 +25,12 @@ ENTRY_KINDS: dict[str, Any] = {
 }
 
 
-def entry_of(table: dict[str, str | bool]) -> Entry:
+def entry_of(table: Mapping[str, object]) -> Entry:
     if len(keys := [key for key in table if key in ENTRY_KINDS]) != 1:
         raise ValueError(f"an entry has exactly one of the keys {', '.join(ENTRY_KINDS)}")
     kind, details = ENTRY_KINDS[keys[0]], {key: value for key, value in table.items() if key not in keys}
+    if isinstance(details.get("arguments"), dict):
+        details["arguments"] = json.dumps(details["arguments"], ensure_ascii=False)
     others = fields(kind)[1:]
     required = {field.name for field in others if field.default is MISSING}
     if not required <= set(details) <= {field.name for field in others}:
@@ -42,7 +44,7 @@ def entry_of(table: dict[str, str | bool]) -> Entry:
     return entry
 
 
-def checked_entry(table: dict[str, str | bool]) -> dict[str, str | bool]:
+def checked_entry(table: dict[str, JsonValue]) -> dict[str, JsonValue]:
     entry_of(table)
     return table
 
@@ -76,7 +78,7 @@ Arguments = dict[str, JsonValue] | list[JsonValue]
 class Happenings(TomlTable):
     says: Texts = []
     """User messages, which come before `entries`."""
-    entries: list[Annotated[dict[str, str | bool], AfterValidator(checked_entry)]] = []
+    entries: list[Annotated[dict[str, JsonValue], AfterValidator(checked_entry)]] = []
     """Such as `{ replied = "done" }` or `{ used_tool = "bash", arguments = "{}", result = "ok" }`."""
 
     @property
