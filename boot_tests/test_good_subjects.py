@@ -26,7 +26,9 @@ STOCK_BREACHES = {
 
 
 def planned_for(*contracts):
-    return {key for key, clause in clauses().items() if not clause.contracts or set(clause.contracts) & set(contracts)}
+    """For a subject that is not packed."""
+    under = {key for key, clause in clauses().items() if not clause.contracts or set(clause.contracts) & set(contracts)}
+    return under - {"package.installable", "package.no-approval"}
 
 
 @pytest.mark.parametrize("version", VERSIONS)

@@ -87,10 +87,9 @@ class Run:
                     site, hands = Site(runtime=runtime, servers=addresses), workers[:1] if addresses else workers
                     self._check_on(site, spelled, subject, hands, progress)
             if not self._record.errors and all(result.status == "not-applicable" for result in self._record.results):
-                reasons = "; ".join(unique(result.message for result in self._record.results)[:3])
-                raise NoVerdict(
-                    f"none of the selected clauses applies to this subject: {reasons or 'they are for other contracts or modes'}"
-                )
+                reasons = unique(result.message for result in self._record.results)[:3]
+                told = "; ".join(reasons) or "they are for other contracts or modes"
+                raise NoVerdict(f"none of the selected clauses applies to this subject: {told}")
         except NoVerdict as error:
             self._fail_to_check(str(error))
         except OSError as error:
