@@ -8,7 +8,7 @@ import pytest
 from dsh_conformance.environment import HOME, host_programs, inherited, throwaway
 from dsh_conformance.harness.profile import small_profile
 from dsh_conformance.harness.runtimes import find_runtime
-from support import BIN, run, snapshot
+from support import BIN, VERSIONS, run, snapshot
 
 TOOLS = ["agent_session_list", "agent_session_read", "agent_session_search"]
 PRINT_TOOLS = """export const apply = (ctx) => void ctx.get('appReady').onReady(() => {
@@ -55,14 +55,16 @@ def bundle(profile, tmp_path):
     return tmp_path / "the bundle"
 
 
-@pytest.fixture(scope="session")
-def pnpm(npm, tmp_path_factory):
+@pytest.fixture(scope="session", params=["10.18.0", "12"])
+def pnpm(npm, tmp_path_factory, request):
     folder = tmp_path_factory.mktemp("pnpm")
-    assert run(["npm", "install", "--prefix", folder, "--no-audit", "pnpm@10.18.0"]).returncode == 0
+    assert run(["npm", "install", "--prefix", folder, "--no-audit", f"pnpm@{request.param}"]).returncode == 0
     return folder / "node_modules" / ".bin"
 
 
-def test_install_and_uninstall(profile):
+@pytest.mark.parametrize("version", VERSIONS)
+def test_install_and_uninstall(version, profile, tmp_path):
+    profile.dsh = find_runtime(version, tmp_path).executable
     assert profile.tools() == []
     before = snapshot(profile.folder)
     profile.run(BIN / "dsh-session-search", "install", "--profile", "mine")
@@ -78,13 +80,13 @@ def test_a_one_off_patch(profile, bundle):
 
 
 def test_dsh_plugin_add(profile, bundle, pnpm):
-    profile.env["PATH"] += os.pathsep + str(pnpm)
+    profile.env["PATH"] = str(pnpm) + os.pathsep + profile.env["PATH"]
     profile.run(profile.dsh, "plugin", "--profile", "mine", "add", bundle)
     assert profile.tools() == TOOLS
 
 
 def test_an_install_survives_pnpm_adding_another_package(profile, pnpm, tmp_path):
-    profile.env["PATH"] += os.pathsep + str(pnpm)
+    profile.env["PATH"] = str(pnpm) + os.pathsep + profile.env["PATH"]
     profile.run(BIN / "dsh-session-search", "install", "--profile", "mine")
     (tmp_path / "other").mkdir()
     (tmp_path / "other" / "package.json").write_text('{"name": "other", "version": "1.0.0"}')

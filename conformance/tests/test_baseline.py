@@ -46,6 +46,11 @@ def test_a_default_runs_baseline_holds_for_all_of_startup():
     assert (applied(brief, *entries).stale, len(applied(brief, *entries, narrowed=True).stale)) == ([], 1)
 
 
+def test_an_entry_that_names_a_mode_holds_for_a_clause_that_no_longer_has_one():
+    entries = [known("storage.forks", open_at=mode) for mode in ("never", "first-search")]
+    assert applied(record(result("storage.forks", open_at=None)), *entries).verdict == "pass"
+
+
 def test_an_entry_excuses_only_the_ways_that_it_names():
     assert applied(record(FAILED), known(ways=["usual", "mended"])).verdict == "pass"
     run = applied(record(result("list.order", ways=["usual", "new"])), known())

@@ -23,18 +23,43 @@ def profile_folder(name: str) -> Path:
 
 
 def install(profile: Path) -> None:
-    manifest = edited_manifest(profile, listed=True)
-    write_bundle(profile / "node_modules" / NAME, python=sys.executable)
+    """The bundle lies beside node_modules, where pnpm would move a folder that it did not put there out of the way."""
+    manifest, bundle, link = (
+        edited_manifest(profile, listed=True),
+        profile / f".{NAME}",
+        profile / "node_modules" / NAME,
+    )
+    if link.exists() and not is_bundle(link):
+        raise SetupError(f"{link} is not this plugin's bundle; remove it first")
+    write_bundle(bundle, python=sys.executable)
+    remove(link)
+    link.parent.mkdir(exist_ok=True)
+    if sys.platform == "win32":  # Only administrators may make other links there.
+        import _winapi
+
+        _winapi.CreateJunction(str(bundle.resolve()), str(link))
+    else:
+        link.symlink_to(Path("..", bundle.name))
     save_manifest(profile, manifest)
 
 
 def uninstall(profile: Path) -> None:
     save_manifest(profile, edited_manifest(profile, listed=False))
-    bundle = profile / "node_modules" / NAME
-    if is_bundle(bundle):
-        shutil.rmtree(bundle)
-        if not any(bundle.parent.iterdir()):
-            bundle.parent.rmdir()
+    modules = profile / "node_modules"
+    if is_bundle(modules / NAME):
+        remove(modules / NAME)
+        if not any(modules.iterdir()):
+            modules.rmdir()
+    if is_bundle(profile / f".{NAME}"):
+        remove(profile / f".{NAME}")
+
+
+def remove(path: Path) -> None:
+    """A link, or else a folder."""
+    if path.resolve() != path.parent.resolve() / path.name:
+        path.unlink()
+    elif path.exists():
+        shutil.rmtree(path)
 
 
 def save_manifest(profile: Path, content: bytes) -> None:

@@ -58,6 +58,13 @@ def test_a_bad_profile_is_left_alone(name, content, cause, manifest, capsys):
     assert cause in line
 
 
+def test_install_takes_the_place_of_a_copy_in_node_modules(manifest):
+    manifest.write_bytes(MANIFESTS[0])
+    main(["bundle", str(copy := manifest.parent / "node_modules" / "dsh-session-search")])
+    assert (main(["install", "--profile", "mine"]), copy.is_symlink()) == (0, True)
+    assert (main(["uninstall", "--profile", "mine"]), list(manifest.parent.iterdir())) == (0, [manifest])
+
+
 def test_version_is_that_of_the_bundle(tmp_path, capsys):
     with pytest.raises(SystemExit, match="0"):
         main(["--version"])

@@ -34,7 +34,7 @@ class Clause(NamedTuple):
     needs: list[str]  # It applies to each role that has all these traits; see contracts.py.
     only_should_for: Sequence[ContractName] = ()  # The contracts under which a must is a should.
     stage: Stage = "main"
-    modes: Literal["all", "scan", "index", "first-search", "startup", "each-engine"] = "all"
+    modes: Literal["all", "scan", "index", "first-search", "startup", "each-engine", "once"] = "all"
     basic: bool = False  # Where one error ends many checks, it is shown under this clause.
     fits: str | None = None  # A pattern for the failures that `fix` is about. Default: wrong answers, and no errors.
     wiring: bool = False  # If it fails, no other check would mean anything.
@@ -70,8 +70,8 @@ class Clause(NamedTuple):
         return self.modes_among(MODES)
 
     def modes_among(self, claimed: Sequence[Mode]) -> list[Mode]:
-        """The modes in which it is checked. None for a stage in which the mode plays no part."""
-        if self.stage in ("package", "no-service"):
+        """The modes in which it is checked. None where the mode plays no part."""
+        if self.stage in ("package", "no-service") or self.modes == "once":
             return []
         scan: list[Mode] = [mode for mode in claimed if mode == "never"]
         index: list[Mode] = [mode for mode in claimed if mode != "never"]

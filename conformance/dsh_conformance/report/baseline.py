@@ -8,7 +8,7 @@ from typing import Annotated, Literal
 from packaging.version import Version
 from pydantic import AfterValidator, Field
 
-from dsh_conformance.contract.registry import STAYS_UP, clause_of
+from dsh_conformance.contract.registry import STAYS_UP, clause_of, clauses
 from dsh_conformance.errors import UsageError
 from dsh_conformance.files import TomlTable, read_text, read_toml
 from dsh_conformance.modes import Mode
@@ -35,7 +35,8 @@ class Known(TomlTable):
 
     @property
     def key(self) -> Key:
-        return (self.clause, self.dsh, self.open_at)
+        is_modeless = self.clause in clauses() and clauses()[self.clause].modes == "once"
+        return (self.clause, self.dsh, None if is_modeless else self.open_at)
 
 
 class Baseline(TomlTable):
@@ -102,7 +103,7 @@ class Coverage:
             return {"pass": "it passes now", "not-applicable": "it does not apply"}.get(
                 results[0].status, "it cannot be excused"
             )
-        in_mode = not self.narrowed or entry.open_at in (None, *self.record.open_at)
+        in_mode = not self.narrowed or entry.key[2] in (None, *self.record.open_at)
         if entry.open_at == "startup" and not (self.narrowed or self.record.thorough):
             in_mode = "first-search" not in self.record.open_at
         is_covered = entry.dsh in self.record.dsh and entry.clause in self.selected and in_mode
