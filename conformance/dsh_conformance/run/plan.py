@@ -89,16 +89,17 @@ def plan(
 
 
 def shared_out(planned: dict[Lane, list[Task]], workers: int) -> dict[Lane, list[Task]]:
-    """Splits the long lanes until each worker can have one. Every part begins with the wiring checks."""
+    """Splits each lane that is more than one worker's share. Every part begins with the wiring checks."""
     work = {
         lane: [task for task in tasks if not (task.clause.wiring or task.exemption or task.obstacle)]
         for lane, tasks in planned.items()
         if lane.stage == "main"
     }
-    long = [lane for lane, tasks in work.items() if len(tasks) >= 2 * LEAST_SHARE]
+    fair_share = sum(map(len, work.values())) / workers or 1
     shared = {}
     for lane, tasks in planned.items():
-        parts = min(math.ceil(workers / len(long)), len(work[lane]) // LEAST_SHARE) if lane in long else 1
+        size = len(work.get(lane, ()))
+        parts = max(min(math.ceil(size / fair_share), size // LEAST_SHARE), 1)
         part_of = {task.clause.id: number % parts for number, task in enumerate(work.get(lane, ()))}
         for part in range(parts):
             own = [task for task in tasks if task.clause.wiring or part_of.get(task.clause.id, 0) == part]
@@ -108,9 +109,10 @@ def shared_out(planned: dict[Lane, list[Task]], workers: int) -> dict[Lane, list
 
 def place_of(lane: Lane) -> tuple[int, bool, int]:
     # In the main stage the index costs more than the scan.
-    modes: list[Mode | None] = ["first-search", "never"] if lane.stage == "main" else ["never", "first-search"]
-    modes += ["startup", None]
-    return STAGES.index(lane.stage), not lane.on_stock_store, modes.index(lane.open_at)
+    modes: list[Mode | None] = (
+        [None, "first-search", "never"] if lane.stage == "main" else [None, "never", "first-search"]
+    )
+    return STAGES.index(lane.stage), not lane.on_stock_store, [*modes, "startup"].index(lane.open_at)
 
 
 def turn_of(clause: Clause) -> tuple[bool, bool, bool]:
