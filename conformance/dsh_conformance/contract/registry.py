@@ -18,9 +18,7 @@ Level = Literal["must", "should"]
 # Each stage has a harness of its own: the least that the subject needs, a shipped one, one with no sessionQuery, none.
 Stage = Literal["main", "turn", "no-service", "package"]
 
-ACTIVATES = "boot.activates"
 STAYS_UP = "boot.stays-up"
-ALL_TOOLS = "boot.all-tools"
 CASES = "case"
 
 
