@@ -15,7 +15,7 @@ from dsh_conformance import __version__
 from dsh_conformance.errors import GateError, NoVerdict
 from dsh_conformance.modes import MODES
 from dsh_conformance.options import DEFAULT_IMAGE, DEFAULT_TIMEOUT
-from dsh_conformance.report.text import Cleaner, inert
+from dsh_conformance.report.text import complaint
 from dsh_conformance.stale_reports import withdraw_reports
 
 EXITS = "exit codes: 0 pass, 1 fail, 2 wrong usage or config, 3 no verdict (the gate could not check)"
@@ -236,5 +236,5 @@ def main(argv: Sequence[str] | None = None) -> int:
         failure = NoVerdict(f"internal error: {error!r}")
         if os.environ.get("DSH_CONFORM_DEBUG"):
             raise
-    print("dsh-conform: " + inert(Cleaner().lines(str(failure))).replace("\n", "\n| "), file=sys.stderr)
+    print(complaint(failure), file=sys.stderr)
     return failure.exit_code

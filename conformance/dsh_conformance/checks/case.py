@@ -6,13 +6,13 @@ import difflib
 from dsh_conformance.checks import clause
 from dsh_conformance.checks.support.trial import Trial
 from dsh_conformance.contract.contracts import BACKEND
-from dsh_conformance.contract.expect import NotApplicable, Violation, reporting_to
+from dsh_conformance.contract.expect import NotApplicable, Violation
 from dsh_conformance.contract.registry import ANY_CASE
 from dsh_conformance.contract.survey import Survey
 from dsh_conformance.drivers.backend import Backend
 from dsh_conformance.drivers.rig import Rig
 from dsh_conformance.drivers.search_tool import SearchTool, search_tool
-from dsh_conformance.drivers.waiting import poll
+from dsh_conformance.drivers.waiting import poll, tried
 from dsh_conformance.errors import NoVerdict
 from dsh_conformance.subject.cases import Case
 
@@ -32,14 +32,8 @@ def test_the_subject_answers_as_its_case_says(case: Case, rig: Rig, survey: Surv
             trial.ask(case)
         trial.take(step)
 
-    def holds() -> bool:
-        with reporting_to(None), contextlib.suppress(Violation):
-            trial.judge(case)
-            return True
-        return False
-
     time_left = trial.driver.time_left if isinstance(trial.driver, SearchTool) else 0
-    if not (time_left and poll(holds, time_left)):
+    if not (time_left and poll(lambda: tried(lambda: trial.judge(case)), time_left)):
         trial.judge(case)
 
 

@@ -13,7 +13,7 @@ from dsh_conformance.commands.progress import announce
 from dsh_conformance.errors import GateError, NoVerdict, UsageError
 from dsh_conformance.options import VIEWS
 from dsh_conformance.report.record import Record, Result
-from dsh_conformance.report.text import Cleaner, inert
+from dsh_conformance.report.text import complaint, inert
 from dsh_conformance.run.gate import Follower
 from dsh_conformance.run.pool import Worker
 from dsh_conformance.subject.project import Project
@@ -97,7 +97,7 @@ def watch(options: argparse.Namespace, ready_workers: Prepare, check: Check) -> 
                     exit_code = error.exit_code
                     for path in options.withdrawn:
                         path.unlink(missing_ok=True)
-                    announce("dsh-conform: " + inert(Cleaner().lines(str(error))).replace("\n", "\n| "))
+                    announce(complaint(error))
                 else:
                     if record.was_interrupted:
                         break

@@ -74,6 +74,5 @@ class Faults:
         self._step("clear the faults").clear_faults()
 
     def _step(self, step: str) -> Probe:
-        self._rig.transcript.note(step)
-        self._rig.transcript.has_fault = True
+        self._rig.transcript.note_fault(step)
         return self._rig.probe

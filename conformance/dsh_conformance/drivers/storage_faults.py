@@ -66,7 +66,7 @@ class StorageFaults:
         pid = self._rig.harness.process.pid
         if not limit_file_size(pid, midway.file_size):
             raise NotApplicable("the gate cannot make writes to files fail on this system")
-        self._step("make writes to files fail" + (" halfway" if midway.file_size else ""))
+        self._rig.transcript.note_fault("make writes to files fail" + (" halfway" if midway.file_size else ""))
         try:
             yield
         finally:
@@ -84,14 +84,14 @@ class StorageFaults:
 
     def cut_servers(self) -> None:
         for relay in self._relays:
-            self._step("cut the connection to the server")
+            self._rig.transcript.note_fault("cut the connection to the server")
             relay.cut()
             # Whether the client has noticed by the next call is not to be a race. In a container it takes some turns.
             for _ in range(TURNS_TO_NOTICE):
                 StorageProbe(self._rig.harness).take_in_replies("the loss of the server")
 
     def lose_reply(self, number: int) -> None:
-        self._step(f"cut the connection in place of the server's reply number {number}")
+        self._rig.transcript.note_fault(f"cut the connection in place of the server's reply number {number}")
         for relay in self._relays:
             relay.cut_after_replies(number - 1)
 
@@ -126,11 +126,7 @@ class StorageFaults:
             self.restore_servers()
         return outcomes[-1].error
 
-    def _step(self, step: str) -> None:
-        self._rig.transcript.note(step)
-        self._rig.transcript.has_fault = True
-
     def _file_sizes(self) -> dict[str, int]:
         home = self._rig.harness.home
-        files = self._rig.probe.list_files(home.root, [str(home.profile / "node_modules"), str(home.addons)])
+        files = self._rig.probe.list_files(home.root, [str(home.packages), str(home.addons)])
         return {path: size for path, (size, _) in files.items()}

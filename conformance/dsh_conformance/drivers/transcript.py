@@ -32,6 +32,10 @@ class Transcript:
         if [step] != self.steps[-1:]:  # A call that is made until a change shows is one step.
             self.steps.append(step)
 
+    def note_fault(self, step: str) -> None:
+        self.note(step)
+        self.has_fault = True
+
     def note_call(self, call: str) -> None:
         self.note(call)
         self.call, self.answer, self.error, self.stack, self.log = call, None, None, None, ()

@@ -67,3 +67,8 @@ class Cleaner:
 def inert(text: str) -> str:
     """For a log that a CI runner reads: GitHub's obeys `##[command]` anywhere in a line."""
     return text.replace("##[", "##\\[")
+
+
+def complaint(error: Exception) -> str:
+    """For stderr. No line of a subject's text can begin a workflow command."""
+    return "dsh-conform: " + inert(Cleaner().lines(str(error))).replace("\n", "\n| ")

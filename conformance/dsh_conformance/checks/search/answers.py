@@ -9,7 +9,7 @@ from dsh_conformance.contract.expect import expect, show
 from dsh_conformance.contract.shapes import SearchResult
 from dsh_conformance.drivers.search_tool import SearchTool, names_of
 from dsh_conformance.drivers.waiting import poll
-from dsh_fixtures.corpus import Replied, Said, live, stored
+from dsh_fixtures.corpus import Replied, Said, stored
 
 # The stock profile cuts the middle out of a longer result.
 INLINE_CHARACTERS = 50_000
@@ -66,7 +66,7 @@ def test_a_cut_answer_says_so(tool: SearchTool) -> None:
 @clause("search.concurrent")
 def test_concurrent_calls_get_their_own_answers(tool: SearchTool) -> None:
     words = ["amber", "birch", "cedar", "delta", "fjord", "flint"]
-    kinds = (live if tool.surface.finds_live else stored, stored)
+    kinds = (quickest(tool), stored)
     tool.given(*(kinds[number % 2](f"s{number}", says=f"just {word}") for number, word in enumerate(words)))
     if tool.time_left:
         tool.expect_found(words[-1], "s5")
