@@ -44,20 +44,21 @@ def test_search_limit(tool: SearchTool) -> None:
     kinds = (quickest(tool), stored)
     corpus = [kinds[number % 2](f"s{number}", says="lemur") for number in range(7)]
     tool.given(*corpus)
-    tool.await_hits("lemur", min(len(corpus), surface.highest_limit or len(corpus)))
+    tool.await_page("lemur", min(len(corpus), surface.highest_limit or len(corpus)))
     for limit in (5, 1, 2, 6):  # An earlier call's limit must not stick.
         if surface.lowest_limit <= limit <= (surface.highest_limit or limit):
             found = tool.search("lemur", limit).ids
             expect(len(found), f"the sessions found of 7, for `{surface.limit_argument}: {limit}`").equals(limit)
     if not surface.is_parsed and (highest := min(surface.highest_limit or 0, 24)) > len(corpus):
         tool.given(*(corpus := many(highest + 1, "lemur", kinds[0])))
-        tool.await_hits("lemur", highest)
+        tool.await_page("lemur", highest)
         found = tool.search("lemur", highest).ids
         expect(len(found), f"the sessions found of {highest + 1}, for `{surface.limit_argument}: {highest}`").equals(
             highest
         )
     if surface.is_parsed:
         tool.given(*many(52, "nginx"))
+        tool.await_page("nginx", 50)
         expect_range("limit", 50, lambda limit: tool.call(SEARCH, **surface.request("nginx", limit)), hits)
 
 

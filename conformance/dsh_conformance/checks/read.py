@@ -1,5 +1,5 @@
 from dsh_conformance.checks import clause
-from dsh_conformance.checks.support.planting import quickest
+from dsh_conformance.checks.support.planting import names, quickest
 from dsh_conformance.checks.support.truth import (
     before_and_after_changes,
     expect_rendered,
@@ -113,6 +113,10 @@ def texts_shown(tool: SearchTool, answer: Answer) -> list[str]:
     return names_of([sign for sign in tool.signs_in(answer.text) if sign.kind == "text"])
 
 
+def await_readable(tool: SearchTool, *names: str) -> None:
+    tool.await_change(lambda: all(name in texts_shown(tool, tool.read(name)) for name in names))
+
+
 @clause("read.opens")
 def test_the_id_of_a_hit_opens_its_session(tool: SearchTool) -> None:
     tool.marks_sessions = True
@@ -135,6 +139,7 @@ def test_concurrent_reads_get_their_own_sessions(tool: SearchTool) -> None:
     assert reader
     tool.marks_sessions = True
     tool.given(*(corpus := many(6, "hello", stored)))
+    await_readable(tool, *names(corpus))
     calls = [tool.start(reader.tool, **reader.request(session.name)) for session in corpus]
     shown = [names_of(tool.signs_in(tool.finish(reader.tool, call).text)) for call in calls]
     expect(shown, "the sessions that six reads at once show").equals([[session.name] for session in corpus])
@@ -145,11 +150,12 @@ def test_a_read_keeps_to_the_scope(tool: SearchTool) -> None:
     tool.marks_sessions = True
     folders = {"here": tool.rig.harness.home.workspace} | tool.rig.harness.home.other_workspaces
     tool.given(*(stored(name, says="hello", cwd=str(folder)) for name, folder in folders.items()))
-    for caller, names in (("here", folders), ("han", ("here", "han", "other-han"))):
+    for caller, asked in (("here", folders), ("han", ("here", "han", "other-han"))):
         if caller != "here":
             tool.call_from(str(folders[caller]), f"the folder of {caller}")
-        for name in names:
+        for name in asked:
             is_open = tool.surface.scope == "all" or name == caller
+            await_readable(tool, *[name] * is_open)
             shown = texts_shown(tool, tool.read(name))
             expect(shown, f"the sessions whose text a read of {name} shows").equals([name] if is_open else [])
 
@@ -159,6 +165,8 @@ def test_an_unknown_id_is_reported(tool: SearchTool) -> None:
     tool.given()
     tool.plant(*(stored(name, says="hello") for name in ("past", "deleted", "damaged")), stored(UNTITLED, Planned("x")))
     tool.catch_up()
+    if tool.surface.scope != "session":
+        tool.await_change(lambda: all("hello" in tool.read(name).text for name in ("past", "deleted")))
     # An answer that has no word beyond these is an empty session, or another one. A refusal is no such answer,
     # and a tool may refuse its caller's session, or all others.
     opened = [tool.read(name).text for name in ("past", "deleted", UNTITLED) if tool.surface.scope != "session"]

@@ -28,8 +28,7 @@ def test_the_model_is_offered_the_tools(plugin: Plugin, survey: Survey) -> None:
 def test_the_model_receives_the_session(tool: SearchTool) -> None:
     surface, wanted = tool.surface, past_and_open(tool, Said("zebra meerkat walrus"))
     tool.given(*wanted)
-    if tool.time_left:
-        tool.expect_found("meerkat", *names(wanted))
+    tool.await_hits("meerkat", *names(wanted))
     calls = [(surface.tool, tool.request("meerkat")), *([(surface.lister, {})] if surface.lister else [])]
     reader = surface.reader if surface.scope != "session" else None  # A passage has no id to be opened by.
     reads = [(reader.tool, reader.request("past"))] if reader else []

@@ -173,10 +173,19 @@ class SearchTool(Tools):
         """Repeats an attempt that fails for as long as the last change may take to show."""
         return self.deadline.eventually(attempt)
 
-    def await_hits(self, query: str, limit: int) -> None:
-        """Lets an index that is built in the background fill an answer. Whether it does is for the check to judge."""
+    def await_change(self, has_arrived: Callable[[], object]) -> None:
+        """For calls that cannot be repeated. Sessions reach an index in any order, so one says nothing of another.
+
+        Whether the change ever arrives is for the check to judge.
+        """
         if self.time_left:
-            poll(lambda: len(self.search(query, limit).ids) >= limit, self.time_left)
+            poll(has_arrived, self.time_left)
+
+    def await_hits(self, query: str, *names: str) -> None:
+        self.await_change(lambda: set(names) <= set(self.search(query).ids[: len(names)]))
+
+    def await_page(self, query: str, limit: int) -> None:
+        self.await_change(lambda: len(self.search(query, limit).ids) >= limit)
 
     @property
     def time_left(self) -> float:

@@ -47,20 +47,22 @@ def test_text_stands_under_its_own_id(tool: SearchTool) -> None:
 @clause("search.says-more")
 def test_a_cut_answer_says_so(tool: SearchTool) -> None:
     limit = max(2, tool.surface.lowest_limit)
-    texts, kind = [], quickest(tool)
-    for word, matches in (("cardamom", limit), ("turmeric", limit + 11)):
-        corpus = [
-            kind(f"s{number}", says=word if number >= limit + 11 - matches else "lunch") for number in range(limit + 11)
-        ]
-        tool.given(*corpus)
-        tool.await_hits(word, limit)
-        texts.append(tool.search(word, limit).answer.text.replace(word, ""))
-    whole, cut = texts
-    has_total = len(re.findall(rf"\b{limit + 11}\b", cut)) > len(re.findall(rf"\b{limit + 11}\b", whole))
-    expect(cut, f"the answer with {limit} of {limit + 11} hits").satisfies(
-        has_total or signs.says_more(cut, whole) or cut.count("true") > whole.count("true"),
-        "a total, a cursor or a word that an answer with all of its hits lacks",
-    )
+    total, kind = limit + 11, quickest(tool)
+    tool.given(*(kind(f"s{number}", says="lunch" if number < 11 else "cardamom") for number in range(total)))
+    tool.await_page("cardamom", limit)
+    whole = tool.search("cardamom", limit).answer.text.replace("cardamom", "")
+    tool.given(*(kind(f"s{number}", says="turmeric") for number in range(total)))
+    tool.await_page("turmeric", limit)
+
+    def expect_it_said() -> None:
+        cut = tool.search("turmeric", limit).answer.text.replace("turmeric", "")
+        has_total = len(re.findall(rf"\b{total}\b", cut)) > len(re.findall(rf"\b{total}\b", whole))
+        expect(cut, f"the answer with {limit} of {total} hits").satisfies(
+            has_total or signs.says_more(cut, whole) or cut.count("true") > whole.count("true"),
+            "a total, a cursor or a word that an answer with all of its hits lacks",
+        )
+
+    tool.eventually(expect_it_said)
 
 
 @clause("search.concurrent")
@@ -68,8 +70,8 @@ def test_concurrent_calls_get_their_own_answers(tool: SearchTool) -> None:
     words = ["amber", "birch", "cedar", "delta", "fjord", "flint"]
     kinds = (quickest(tool), stored)
     tool.given(*(kinds[number % 2](f"s{number}", says=f"just {word}") for number, word in enumerate(words)))
-    if tool.time_left:
-        tool.expect_found(words[-1], "s5")
+    for number, word in enumerate(words):
+        tool.await_hits(word, f"s{number}")
     for _ in range(2):  # The first calls may race to build an index.
         calls = [tool.start(tool.surface.tool, **tool.request(word)) for word in words]
         answers = [(tool.finish(tool.surface.tool, call), call.ticket.label) for call in calls]

@@ -55,6 +55,7 @@ def test_case_does_not_count(tool: SearchTool) -> None:
 @clause("search.case-in-parts")
 def test_case_does_not_count_in_a_part_of_a_word(tool: SearchTool) -> None:
     tool.given(stored("other", says="lunch"), stored("past", says=["ΚΌΣΜΟΣ", "θάλασσα"]))
+    tool.await_hits("θάλασσα", "past")
     if "past" not in tool.search("θάλα").ids:
         raise NotApplicable("parts of Greek words are not found in any case; see search.substring and search.scripts")
     for part in ("ΚΌΣ", "ΘΆΛΑΣ"):
@@ -171,14 +172,20 @@ def test_a_phrase_is_found(tool: SearchTool) -> None:
     # A query may be refused for its length, but not cut.
     head = " ".join(f"w{number}" for number in range(100))
     tool.given(stored("whole", says=f"{head} gannet"), stored("near", says=f"{head} osprey"))
+    tool.await_hits("gannet", "whole")
+    tool.await_hits("osprey", "near")
     if not (answer := tool.ask(f"{head} gannet")).error:
         tool.expect_hits(tool.hits_in(answer), ["whole"], by="for a phrase of 101 words")
     # Near misses that an index ranks higher must fill the limit themselves, or give way.
     tool.given(live("literal", says=named.buried("blue whale", 100)), *named.many(7, "blue-whale blue-whale"))
-    ids = tool.search("blue whale", limit=2).ids
-    expect(ids, "the sessions found").satisfies(
-        len(ids) == 2 or "literal" in ids, 'two sessions, or "literal" among fewer'
-    )
+
+    def expect_filled_or_literal() -> None:
+        ids = tool.search("blue whale", limit=2).ids
+        expect(ids, "the sessions found").satisfies(
+            len(ids) == 2 or "literal" in ids, 'two sessions, or "literal" among fewer'
+        )
+
+    tool.eventually(expect_filled_or_literal)
 
 
 @clause("search.cjk")

@@ -36,11 +36,11 @@ def hold(driver: SearchTool | Backend, question: Question) -> bool:
             return False
         expect_legal_hits(driver, query)
     elif query is not None and set(request) <= {"limit", "maxScan"}:
-        hold_search(driver, query, request)
+        driver.eventually(lambda: hold_search(driver, query, request))
     elif question.tool == LIST and set(request) <= {"cwd", "sort", "limit"}:
-        hold_list(driver, request)
+        driver.eventually(lambda: hold_list(driver, request))
     elif question.tool == READ and request.get("sessionId") in driver.world.sessions:
-        hold_read(driver, request)
+        driver.eventually(lambda: hold_read(driver, request))
     else:
         return False
     return True
