@@ -130,7 +130,7 @@ class Measured:
         return any(role.contract == STORAGE.name for role in self.survey.roles)
 
     def rig(self, timeout: float) -> Rig:
-        return Rig(self.setup, Host(timeout, servers=self.servers), self.survey.promised_tools)
+        return Rig(self.setup, Host(timeout, servers=self.servers, is_tuned=False), self.survey.promised_tools)
 
     def in_mode(self, open_at: Mode) -> Self:
         return replace(self, setup=replace(self.setup, open_at=open_at))

@@ -31,6 +31,10 @@ MOST_MEMORY = 2 * 2**30
 LEAST_OWN_TIMEOUT = 10.0
 # Not UTC, and not a whole hour from it, so that a local time which is taken for UTC shows.
 TIME_ZONE = "Asia/Kathmandu"
+# dsh makes a new Zstandard context for each log that it lists or reads. V8 13.6 answers that with one full collection
+# after another, and glibc by handing the pages back each time. Together they cost a quarter of a run.
+V8_FLAGS = {"13.6": ["--external-memory-accounted-in-global-limit"]}
+MALLOC = {"MALLOC_TRIM_THRESHOLD_": str(2**25), "MALLOC_MMAP_THRESHOLD_": str(2**22)}
 
 
 @dataclass(frozen=True)
@@ -40,6 +44,7 @@ class Host:
     timeout: float = 30
     image: str | None = None
     servers: Mapping[str, Address] = field(default_factory=dict)
+    is_tuned: bool = True  # It frees memory less eagerly, which shows in nothing but time.
 
 
 class HarnessDown(BaseException):
@@ -92,7 +97,7 @@ class Harness:
         declared = {name: str(value) for name, value in with_addresses(config.env, ports).items()}
         model = {"DEEPSEEK_BASE_URL": f"http://127.0.0.1:{model_port}", "DEEPSEEK_API_KEY": "scripted"}
         self._environment = passed_on(config.pass_env) | declared | throwaway(self.home.root) | model
-        self._environment.setdefault("TZ", TIME_ZONE)
+        self._environment = {"TZ": TIME_ZONE} | (MALLOC if host.is_tuned else {}) | self._environment
 
     def start(self) -> None:
         """Returns when the loader has settled. After `stop`, it starts a new process on the same home."""
@@ -108,7 +113,7 @@ class Harness:
             self.process = LocalProcess(command, self._environment, self.home)
         self.is_up, self._marks = True, 0
         self._guarded(Ticket(0, "start-up", self.own_timeout), self._channel.accept)
-        self.probe.await_loader()
+        self.probe.await_loader(V8_FLAGS if self.host.is_tuned else {})
 
     @contextlib.contextmanager
     def second_process(self) -> Iterator["Harness"]:

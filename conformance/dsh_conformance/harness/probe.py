@@ -1,7 +1,7 @@
 """The probe's operations, one method each. Their other end is in inside/."""
 
 import base64
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, Generic, Protocol, TypeVar
@@ -53,8 +53,9 @@ class Probe:
 
     # loader.js
 
-    def await_loader(self) -> None:
-        self._line.wait(self._line.send("ready", {}, "activation"))
+    def await_loader(self, v8_flags: Mapping[str, Sequence[str]]) -> None:
+        """Then sets the flags that are given for this version of V8."""
+        self._line.wait(self._line.send("ready", {"v8Flags": v8_flags}, "activation"))
 
     def state(self) -> State:
         return State.model_validate(self._ask("state"))

@@ -1,5 +1,6 @@
 // What the loader has mounted, and changes to it.
 import { inspect } from 'node:util'
+import { setFlagsFromString } from 'node:v8'
 import { clipped } from './logs.js'
 import { describeError, load, unwrapped } from './values.js'
 
@@ -46,7 +47,12 @@ export function loaderOperations(ctx, { tools, refusals }) {
   const providerOf = (service) => ctx.reflect._getImpl(service)?.fiber.entry?.options.id
 
   return {
-    ready: () => ready.then(() => true),
+    /** A flag makes V8 drop the compiled code that Node comes with, so none is set during the boot. */
+    async ready({ v8Flags }) {
+      await ready
+      v8Flags[process.versions.v8.split('.', 2).join('.')]?.forEach(setFlagsFromString)
+    },
+
     tools,
 
     state: async () => ({
