@@ -1,6 +1,7 @@
 """The dsh-conform command line. Each command is imported only when it runs, so that `--help` is instant."""
 
 import argparse
+import atexit
 import gc
 import importlib
 import io
@@ -211,6 +212,7 @@ def main(argv: Sequence[str] | None = None) -> int:
     words = list(sys.argv[1:] if argv is None else argv)
     withdrawn = withdraw_reports(words)
     gc.set_threshold(100_000)  # Imports make many objects and no garbage.
+    atexit.register(gc.freeze)  # Nor need Python look for any as it exits.
     os.environ["PYDANTIC_DISABLE_PLUGINS"] = "1"  # Whatever else is installed has no say in how answers are parsed.
     for stream in (sys.stdout, sys.stderr):
         if isinstance(stream, io.TextIOWrapper):

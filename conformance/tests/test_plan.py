@@ -9,7 +9,7 @@ from dsh_conformance.contract.registry import clauses
 from dsh_conformance.contract.surface import Reader, Surface
 from dsh_conformance.contract.survey import Survey
 from dsh_conformance.modes import MODES
-from dsh_conformance.run.plan import Claims, Lane, plan
+from dsh_conformance.run.plan import Claims, Lane, cost_of, plan
 from dsh_conformance.run.selection import select
 
 RECALL = Surface("recall", limit_argument="limit")
@@ -129,8 +129,21 @@ def test_sharing_lanes_out_loses_and_repeats_no_check(modes, workers):
     shared = lanes(THREE_TOOLS, workers=workers, modes=modes)
     main = [tasks for lane, tasks in shared.items() if lane.stage == "main"]
     assert work(shared) == work(lanes(THREE_TOOLS, modes=modes))
-    assert len(main) >= min(workers, 4)
+    costs = [cost_of(*lane) for lane in shared.items()]
+    assert max(costs) < 1.25 * sum(costs) / min(workers, 4)
     assert {tasks[0].clause.id for tasks in main} == {"boot.activates"}
+
+
+def test_the_surveyed_mode_comes_first_and_short_lanes_last():
+    order = [(lane.stage, lane.open_at) for lane in lanes(own_tool(), workers=2, is_startup_brief=True)]
+    turns = [("turn", "never"), ("turn", "first-search")]
+    assert order[:5] == [("main", "first-search"), ("main", "never"), *turns, ("main", "startup")]
+
+
+def test_the_slowest_checks_go_to_different_workers():
+    planned = lanes(BACKEND, workers=2, is_startup_brief=True)
+    places = {task.clause.id: lane for lane, in_lane in planned.items() for task in in_lane}
+    assert places["backend.huge-session"] != places["backend.far-end"]
 
 
 def test_urgent_clauses_come_first_after_the_wiring():

@@ -41,6 +41,7 @@ class Clause(NamedTuple):
     inherited: bool = False  # It checks a read that a backend may inherit from the harness.
     generated: bool = False
     opening: bool = False  # When the index opens may make a difference to it.
+    cost: int = 1  # Roughly its time, in ordinary checks. A boot takes four. Only the sharing out of lanes uses it.
 
     @property
     def area(self) -> str:

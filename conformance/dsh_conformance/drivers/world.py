@@ -38,6 +38,7 @@ class World:
         self._ids: dict[str, str] = {}
         self._names: dict[str, str] = {}
         self._stored_entries: dict[str, tuple[Entry, ...]] = {}
+        self._logs: dict[str, tuple[Session, Log]] = {}
         self.sessions: dict[str, Session] = {}
         self.is_mounted = True
 
@@ -69,7 +70,10 @@ class World:
         return self._names.get(value, value) if isinstance(value, str) else value
 
     def log(self, name: str) -> Log:
-        return Log(self.sessions[name], self._rig.dialect.log_format)
+        session = self.sessions[name]
+        if name not in self._logs or self._logs[name][0] is not session:
+            self._logs[name] = session, Log(session, self._rig.dialect.log_format)
+        return self._logs[name][1]
 
     def header(self, name: str) -> Json:
         return header_of(self.sessions[name], self._rig.dialect.log_format, self.id_of)

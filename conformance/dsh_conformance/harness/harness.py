@@ -34,7 +34,11 @@ TIME_ZONE = "Asia/Kathmandu"
 # dsh makes a new Zstandard context for each log that it lists or reads. V8 13.6 answers that with one full collection
 # after another, and glibc by handing the pages back each time. Together they cost a quarter of a run.
 V8_FLAGS = {"13.6": ["--external-memory-accounted-in-global-limit"]}
-MALLOC = {"MALLOC_TRIM_THRESHOLD_": str(2**25), "MALLOC_MMAP_THRESHOLD_": str(2**22)}
+TUNING = {
+    "MALLOC_TRIM_THRESHOLD_": str(2**24),
+    "MALLOC_MMAP_THRESHOLD_": str(2**22),
+    "NODE_OPTIONS": "--max-semi-space-size=4",  # Wins back the memory that the others cost.
+}
 
 
 @dataclass(frozen=True)
@@ -89,7 +93,8 @@ class Harness:
         tunnels = [{"port": ports[name], "path": str(socket_file(str(n)))} for n, (name, _) in numbered if host.image]
         probe = {"address": self._channel.address, "token": self._channel.token, "tunnels": tunnels, "watched": WATCHED}
         probe |= {"addons": str(self.home.addons), "model": {"port": model_port, "replies": script()}}
-        write_profile(setup, self.home, probe, ports)
+        # A link would let a subject in a container write to pnpm's store.
+        write_profile(setup, self.home, probe, ports, shares_code=not host.image)
         self.prepared_files = self.home.files()
         self.own_files = self.home.own_files
 
@@ -97,7 +102,7 @@ class Harness:
         declared = {name: str(value) for name, value in with_addresses(config.env, ports).items()}
         model = {"DEEPSEEK_BASE_URL": f"http://127.0.0.1:{model_port}", "DEEPSEEK_API_KEY": "scripted"}
         self._environment = passed_on(config.pass_env) | declared | throwaway(self.home.root) | model
-        self._environment = {"TZ": TIME_ZONE} | (MALLOC if host.is_tuned else {}) | self._environment
+        self._environment = {"TZ": TIME_ZONE} | (TUNING if host.is_tuned else {}) | self._environment
 
     def start(self) -> None:
         """Returns when the loader has settled. After `stop`, it starts a new process on the same home."""

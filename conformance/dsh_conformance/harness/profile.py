@@ -6,6 +6,7 @@ import os
 import shutil
 from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 
 from dsh_conformance.environment import HOME
@@ -24,6 +25,7 @@ COMPANION_ROW = "session-search"
 SEARCH_ROWS = ("session", "system-prompt", "tools", STORE_ROW, QUERY_ROW)
 # What it takes to make an agent that calls the tools. It has no model.
 CALLER_ROWS = ("llm", "agent", "session-projection", "agent-loop")
+CODE_AND_DOCS = (".js", ".cjs", ".mjs", ".ts", ".cts", ".mts", ".map", ".flow", ".md")
 
 
 @dataclass(frozen=True)
@@ -106,7 +108,16 @@ def small_profile(store: Path, row_ids: tuple[str, ...] = SEARCH_ROWS) -> list[J
     return [row | {"config": configs[row["id"]]} if row["id"] in configs else row for row in rows]
 
 
-def write_profile(setup: Setup, home: Home, probe_config: Json, ports: Mapping[str, int]) -> None:
+def link_or_copy(dependencies: str, source: str, target: str) -> None:
+    """Copying the code of 300 dependencies takes three boots' time. Files that they may write to are never shared."""
+    if source.startswith(dependencies + os.sep) and source.endswith(CODE_AND_DOCS):
+        with contextlib.suppress(OSError):  # Not every file system has hard links.
+            return os.link(source, target)
+    shutil.copy2(source, target)
+    return None
+
+
+def write_profile(setup: Setup, home: Home, probe_config: Json, ports: Mapping[str, int], shares_code: bool) -> None:
     for workspace in (home.workspace, *home.other_workspaces.values()):
         workspace.mkdir(parents=True, exist_ok=True)
     if setup.store:  # A subject may look for the files where a stock install has them.
@@ -127,7 +138,8 @@ def write_profile(setup: Setup, home: Home, probe_config: Json, ports: Mapping[s
     if subject and subject.folder:
         installed[subject.manifest.name] = subject.folder
     for name, folder in installed.items():
-        shutil.copytree(folder, modules / name, symlinks=True)
+        copy = partial(link_or_copy, str(folder / "node_modules")) if shares_code else shutil.copy2
+        shutil.copytree(folder, modules / name, symlinks=True, copy_function=copy)
         bundles.append(name)
     write_json(home.profile / "package.json", {"name": PROFILE, "dsh": {"profile": {"bundles": bundles}}})
     write_json(home.profile / "cordis.patch.yml", last_layer(setup, home, ports))

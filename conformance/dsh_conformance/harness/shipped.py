@@ -1,12 +1,13 @@
 """The profiles that a harness ships, as it reports them."""
 
+import json
 import re
 from dataclasses import dataclass
-from functools import cache
 from pathlib import Path
 from tempfile import mkdtemp
 
 from dsh_conformance.errors import NoVerdict
+from dsh_conformance.files import write_text
 from dsh_conformance.harness.runtimes import Runtime
 from dsh_conformance.modes import Profile
 from dsh_conformance.subject.patch import changed, config_of, flatten, parse_patch
@@ -34,9 +35,16 @@ SILENCED = re.compile(
 )
 
 
-@cache
 def shipped_rows(runtime: Runtime, scratch: Path, profile: Profile = "stock") -> dict[str, Json]:
-    """By id. The tree is printed, not booted."""
+    """By id. They are kept for the other processes of the run."""
+    kept = scratch / f"shipped-{profile}-{runtime.label}.json"
+    if not kept.exists():
+        write_text(kept, json.dumps(printed_rows(runtime, scratch, profile)))
+    return dict(json.loads(kept.read_bytes()))
+
+
+def printed_rows(runtime: Runtime, scratch: Path, profile: Profile) -> dict[str, Json]:
+    """The tree is printed, not booted."""
     name = SHIPPED[profile].name
     printed = runtime.output_of("--profile", name, "--dump-config", folder=Path(mkdtemp(dir=scratch)))
     try:

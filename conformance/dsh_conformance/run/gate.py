@@ -1,6 +1,7 @@
 """One run of the gate: install the subject, then on each harness survey, plan and execute, into one record."""
 
 from collections.abc import Callable, Collection, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,6 +12,7 @@ from dsh_conformance.contract.survey import Survey
 from dsh_conformance.errors import NoVerdict
 from dsh_conformance.harness import servers
 from dsh_conformance.harness.runtimes import Runtime, find_runtime
+from dsh_conformance.harness.shipped import shipped_rows
 from dsh_conformance.modes import Mode, mode_to_survey
 from dsh_conformance.options import CONFIG_NAME, Extent, Mounting, command_line
 from dsh_conformance.report.record import INTERRUPTED, Checked, Record, Result, Searched, unique
@@ -167,7 +169,10 @@ class Run:
 
     def _survey(self, site: Site, modes: Sequence[Mode], late_tools: list[str], worker: Worker) -> Survey | None:
         job = SurveyJob(site=site, open_at=mode_to_survey(modes), late_tools=late_tools)
-        report = SurveyReport.model_validate_json(worker.ask(Request(survey=job).model_dump_json()))
+        with ThreadPoolExecutor(1) as meanwhile:  # Only one core is busy now.
+            if any(clause.stage == "turn" for clause in self._selected):
+                meanwhile.submit(shipped_rows, site.runtime, self._scratch)  # A failure comes again in the turn's lane.
+            report = SurveyReport.model_validate_json(worker.ask(Request(survey=job).model_dump_json()))
         if report.obstacle:
             self._fail_to_check(report.obstacle)
         return report.survey

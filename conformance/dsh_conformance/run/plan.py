@@ -8,10 +8,12 @@ from typing import get_args
 from dsh_conformance.contract.contracts import CONTRACTS, OF_SUBJECTS, OF_SURFACES, STORAGE, Role
 from dsh_conformance.contract.registry import Clause, Stage, clauses, place_in_contract
 from dsh_conformance.contract.survey import Survey
-from dsh_conformance.modes import Mode
+from dsh_conformance.modes import MODES, Mode
 from dsh_conformance.run.selection import LEAST_SHARE
 
 STAGES: tuple[Stage, ...] = get_args(Stage)
+# In the unit of a clause's cost.
+BOOT_COSTS: dict[Stage, int] = {"main": 4, "turn": 12, "no-service": 4, "package": 0}
 BOUND_TO_STORE = (
     "not checked: this needs a store from which sessions can be deleted, "
     "and the subject sees sessions in its own store only"
@@ -43,6 +45,10 @@ class Task:
     obstacle: str | None = None  # Why it cannot be checked.
     watched: tuple[str, ...] = ()  # The clauses of its lane that any check may break, and that are looked at after it.
 
+    @property
+    def cost(self) -> int:
+        return 0 if self.exemption or self.obstacle else self.clause.cost * max(len(self.roles), 1)
+
 
 @dataclass(frozen=True)
 class Claims:
@@ -62,7 +68,7 @@ def needs_survey(selected: Sequence[Clause]) -> bool:
 def plan(
     selected: Sequence[Clause], survey: Survey | None, claims: Claims, workers: int = 1, urgent: Collection[str] = ()
 ) -> dict[Lane, list[Task]]:
-    """The lanes, and each one's tasks, in the order of running: the `urgent` clauses first, then the longest lanes."""
+    """The lanes, and each one's tasks, in the order of running."""
     tasks = [Task(each, Lane("package", None)) for each in selected if each.stage == "package" and claims.has_package]
     if survey:
         is_checkable = survey.is_wired and survey.roles
@@ -85,34 +91,45 @@ def plan(
     planned = shared_out(planned, 1 if claims.has_servers else workers)
     for in_lane in planned.values():
         in_lane.sort(key=lambda task: (not task.clause.wiring, task.clause.id not in urgent))
-    return dict(sorted(planned.items(), key=lambda lane: not any(task.clause.id in urgent for task in lane[1])))
+    return dict(sorted(planned.items(), key=lambda lane: precedence(lane[0], planned, survey, urgent)))
+
+
+def cost_of(lane: Lane, tasks: Sequence[Task]) -> int:
+    return BOOT_COSTS[lane.stage] + sum(task.cost for task in tasks)
+
+
+def precedence(
+    lane: Lane, planned: dict[Lane, list[Task]], survey: Survey | None, urgent: Collection[str]
+) -> tuple[bool, bool, int]:
+    """What is urgent, then the lane that can use the survey's harness, then the longest, so that short ones fill in."""
+    together = [each for each in planned if each == lane or each.continues(lane)]
+    return (
+        not any(task.clause.id in urgent for task in planned[lane]),
+        lane != Lane("main", survey.open_at if survey else None),
+        -cost_of(lane, [task for each in together for task in planned[each]]),
+    )
 
 
 def shared_out(planned: dict[Lane, list[Task]], workers: int) -> dict[Lane, list[Task]]:
     """Splits each lane that is more than one worker's share. Every part begins with the wiring checks."""
-    work = {
-        lane: [task for task in tasks if not (task.clause.wiring or task.exemption or task.obstacle)]
-        for lane, tasks in planned.items()
-        if lane.stage == "main"
-    }
-    fair_share = sum(map(len, work.values())) / workers or 1
+    fair_share = sum(cost_of(lane, tasks) for lane, tasks in planned.items()) / workers or 1
     shared = {}
     for lane, tasks in planned.items():
-        size = len(work.get(lane, ()))
-        parts = max(min(math.ceil(size / fair_share), size // LEAST_SHARE), 1)
-        part_of = {task.clause.id: number % parts for number, task in enumerate(work.get(lane, ()))}
-        for part in range(parts):
+        work = [task for task in tasks if task.cost and not task.clause.wiring and lane.stage == "main"]
+        size = sum(task.cost for task in work)
+        loads = [0] * max(min(math.ceil(size / fair_share), size // LEAST_SHARE, len(work)), 1)
+        part_of = {}
+        for task in sorted(work, key=lambda task: -task.cost):
+            part = part_of[task.clause.id] = loads.index(min(loads))
+            loads[part] += task.cost
+        for part in range(len(loads)):
             own = [task for task in tasks if task.clause.wiring or part_of.get(task.clause.id, 0) == part]
             shared[replace(lane, part=part)] = [replace(task, lane=replace(lane, part=part)) for task in own]
     return shared
 
 
 def place_of(lane: Lane) -> tuple[int, bool, int]:
-    # In the main stage the index costs more than the scan.
-    modes: list[Mode | None] = (
-        [None, "first-search", "never"] if lane.stage == "main" else [None, "never", "first-search"]
-    )
-    return STAGES.index(lane.stage), not lane.on_stock_store, [*modes, "startup"].index(lane.open_at)
+    return STAGES.index(lane.stage), not lane.on_stock_store, [None, *MODES].index(lane.open_at)
 
 
 def turn_of(clause: Clause) -> tuple[bool, bool, bool]:

@@ -13,8 +13,8 @@ from dsh_fixtures.logs import Log
 from dsh_fixtures.named import LARGE_STORE, LONG_MESSAGE, LONG_SESSION, buried, many
 
 # V8 holds no string of 2**29 characters.
-PIECE, PIECES = 2**23, 65
-STRETCHED = "a long thought"
+PIECE, PIECES = 2**23 // 6, 65
+STRETCHED = "\x1b" * 1000
 
 
 @clause("backend.far-end")

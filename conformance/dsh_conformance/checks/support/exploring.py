@@ -1,8 +1,4 @@
-"""Runs generated checks: seeded, bounded, and with the evidence of the smallest failure.
-
-Draw only choices among fewer than 100. Into larger numbers and into text, Hypothesis mixes literals from the modules
-that are loaded from outside site-packages, so in a checkout a seed would give other examples under `--only`.
-"""
+"""Runs generated checks: seeded, bounded, and with the evidence of the smallest failure."""
 
 import contextlib
 from collections.abc import Callable, Iterator
@@ -10,6 +6,7 @@ from collections.abc import Callable, Iterator
 from hypothesis import HealthCheck, Phase, given, seed, settings
 from hypothesis import strategies as st
 from hypothesis.errors import Flaky
+from hypothesis.internal.conjecture import providers
 from hypothesis.stateful import RuleBasedStateMachine, run_state_machine_as_test
 
 from dsh_conformance.contract.expect import Violation, reporting_to
@@ -20,6 +17,10 @@ from dsh_conformance.errors import NoVerdict
 
 THOROUGH_FACTOR = 20
 SHRINK_ATTEMPTS = 250
+
+# Hypothesis parses each module outside site-packages for literals to draw. In a checkout that takes two boots' time,
+# and makes a seed's examples depend on which checks are loaded. No setting turns it off.
+vars(providers)["is_local_module_file"] = lambda _path: False
 
 
 class Stop(BaseException):
