@@ -2,6 +2,7 @@
 
 import json
 import os
+import signal
 import subprocess
 import sys
 import time
@@ -48,6 +49,11 @@ def run(command, *, env=None, **options):
         timeout=400,
         **options,
     )
+
+
+def heed_interrupts():
+    """For `preexec_fn`. A shell starts its background jobs with Ctrl-C ignored, and their children inherit that."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
 
 
 def check(folder, *arguments, program=(GATE,), **options):

@@ -11,7 +11,7 @@ from dsh_conformance.cli import build_parser
 from dsh_conformance.commands.watch import Saves
 from dsh_conformance.scratch import owned_by
 from subjects.variants import HERE, Variant, edit
-from support import GATE, Run, check, only, run, wait_until
+from support import GATE, Run, check, heed_interrupts, only, run, wait_until
 
 START = "    const hits = []"
 
@@ -80,8 +80,9 @@ def test_watch_checks_again_at_each_save_and_leaves_nothing_behind(tmp_path):
     (temporary := tmp_path / "tmp").mkdir()
     output, report = tmp_path / "output.txt", subject / "report.json"
     command = ["env", f"TMPDIR={temporary}", GATE, "check", "--watch", "--no-pack", "--json", report.name]
+    command += only("any-tool.finds", "limits.*")
     with output.open("w") as file:
-        gate = subprocess.Popen([*command, *only("any-tool.finds", "limits.*")], cwd=subject, stdout=file, stderr=file)
+        gate = subprocess.Popen(command, cwd=subject, stdout=file, stderr=file, preexec_fn=heed_interrupts)
 
     def after_runs(count):
         wait_until(lambda: output.read_text().count("Waiting for a save") == count or gate.poll() is not None)

@@ -36,6 +36,7 @@ def test_the_reference_plugin_passes_strictly(version, tmp_path):
     gate = check(tmp_path, "--strict", "--dsh", version)
     assert gate.code == 0, gate
     assert gate.clauses("pass") >= planned_for("session-tools", "text-tool") - {"search.old-logs"}
+    assert "Under startup, only the opening of the index was checked" in gate.text
     assert gate.stdout.splitlines()[-1].startswith("PASS dsh-session-search ")
 
 
@@ -70,7 +71,8 @@ def test_a_backend_with_substrings_and_another_ranking_passes_strictly(tmp_path)
 @pytest.mark.parametrize("group", sorted({oddity.group for oddity in ODDITIES.values()}))
 def test_oddities_pass(group, tmp_path):
     subject = reduce(Variant.and_also, [oddity for oddity in ODDITIES.values() if oddity.group == group])
-    gate = check(tmp_path, subject.build(tmp_path / "subject"), "--no-pack", *ENGINES)
+    modes = ENGINES[:2] if subject.base == "recall" else ENGINES  # That one never asks the index.
+    gate = check(tmp_path, subject.build(tmp_path / "subject"), "--no-pack", *modes)
     assert gate.code == 0, gate
     assert gate.results("error") == []
     assert not {"boot.no-stray-files", "boot.clean-dispose", "boot.quiet-stdout"} & gate.clauses("fail"), gate

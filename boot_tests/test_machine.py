@@ -14,7 +14,7 @@ import pytest
 
 from dsh_conformance.scratch import owned_by
 from subjects.variants import Variant, mutants
-from support import GATE, check, only, run, snapshot, wait_until
+from support import GATE, check, heed_interrupts, only, run, snapshot, wait_until
 
 QUICK = only("engine.scan*")
 
@@ -32,9 +32,8 @@ def test_an_ended_gate_leaves_nothing(ending, tmp_path):
     (record := tmp_path / "record.json").write_text('{"verdict": "pass"}')
     command = [GATE, "check", subject, "--no-pack", "--json", record, "--open-at", "never"]
     environment = os.environ | {"TMPDIR": str(temporary)}
-    heeds_signals = lambda: signal.signal(signal.SIGINT, signal.default_int_handler)  # noqa: E731
     with subprocess.Popen(
-        command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, preexec_fn=heeds_signals
+        command, env=environment, stdout=subprocess.PIPE, stderr=subprocess.STDOUT, preexec_fn=heed_interrupts
     ) as gate:
         wait_until((tmp_path / "spinning").exists)
         gate.send_signal(ending)

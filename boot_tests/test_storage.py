@@ -58,6 +58,13 @@ def test_a_generated_failure_is_shrunk_and_comes_again(tmp_path):
     assert sum("create(" in step for step in first["steps"]) == 1, first["steps"]
 
 
+def test_what_a_store_prints_during_its_own_clauses_is_seen(tmp_path):
+    subject = Variant("file-storage", edits=[["index.js", "  async flush() {", "  async flush() { console.log('all')"]])
+    gate = check(tmp_path, subject.build(tmp_path / "subject"), "--no-pack", *only("storage.flush-all", "boot.quiet*"))
+    [breach] = gate.results("fail")
+    assert (breach["clause"], "--only storage.flush-all" in breach["replay"]) == ("boot.quiet-stdout", True), gate
+
+
 def test_a_store_whose_writes_all_fail_gets_one_failure(tmp_path):
     throws = [
         "database.js",
@@ -164,7 +171,7 @@ def test_the_guide_leads_from_nothing_to_a_verdict(tmp_path):
 def test_a_late_tool_is_told_of_settle_seconds(tmp_path):
     edits = [
         ["dsh-conform.toml", "settle_seconds = 2", ""],
-        ["index.js", "&&= setTimeout(renew, 40)", "&&= setTimeout(renew, 1500)"],
+        ["index.js", "&&= setTimeout(renew, 15)", "&&= setTimeout(renew, 1500)"],
     ]
     subject = oddities()["lagging"].and_also(Variant(edits=edits)).build(tmp_path / "subject")
     gate = check(tmp_path, subject, "--no-pack", *only("search.fresh*"))

@@ -58,6 +58,15 @@ def test_dependencies_are_installed_and_harness_peers_are_not(tmp_path):
     assert not (folder / "node_modules").exists()
 
 
+def test_harnesses_share_the_code_of_dependencies_and_not_their_data(tmp_path):
+    counts = """import fs from 'node:fs'
+        const links = (name) => fs.statSync(`${import.meta.dirname}/node_modules/is-number/${name}`).nlink
+        throw new Error(`shared: ${['index.js', 'package.json'].map((name) => links(name) > 1)}`)"""
+    folder = Variant(edits=[["index.js", "", counts]]).build(tmp_path / "subject")
+    gate = check(tmp_path, with_manifest(folder, dependencies={"is-number": "7.0.0"}), *only("boot.activates"))
+    assert "shared: true,false" in gate.text, gate
+
+
 def test_a_development_copy_of_a_harness_package_is_left_out(tmp_path):
     folder = Variant().build(tmp_path / "subject")
     copy = folder / "node_modules" / "@deepseek-ai" / "dsh-tools"

@@ -39,10 +39,6 @@ class Extent:
     seed: int
     no_baseline: bool
 
-    @property
-    def has_whole_startup(self) -> bool:
-        return self.thorough or bool(self.open_at)
-
 
 def command_line(mounting: Mounting, extent: Extent) -> str:
     values = [

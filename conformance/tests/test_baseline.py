@@ -41,9 +41,10 @@ def test_an_entry_excuses_its_clause_version_and_mode_alone():
 def test_a_default_runs_baseline_holds_for_all_of_startup():
     both = record(*(result("list.order", open_at=mode) for mode in ("first-search", "startup")), open_at=list(MODES))
     assert applied(both, known(open_at="first-search")).verdict == "pass"
-    brief = record(result("list.order", open_at="first-search"), open_at=list(MODES))
+    whole = record(result("list.order", open_at="first-search"), open_at=list(MODES))
+    brief = whole.model_copy(update={"brief_startup": True})
     entries = known(open_at="first-search"), known(open_at="startup")
-    assert (applied(brief, *entries).stale, len(applied(brief, *entries, narrowed=True).stale)) == ([], 1)
+    assert (applied(brief, *entries).stale, len(applied(whole, *entries).stale)) == ([], 1)
 
 
 def test_an_entry_that_names_a_mode_holds_for_a_clause_that_no_longer_has_one():

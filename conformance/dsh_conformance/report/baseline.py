@@ -104,8 +104,8 @@ class Coverage:
                 results[0].status, "it cannot be excused"
             )
         in_mode = not self.narrowed or entry.key[2] in (None, *self.record.open_at)
-        if entry.open_at == "startup" and not (self.narrowed or self.record.thorough):
-            in_mode = "first-search" not in self.record.open_at
+        if entry.open_at == "startup" and self.record.brief_startup:
+            return None
         is_covered = entry.dsh in self.record.dsh and entry.clause in self.selected and in_mode
         return "no such check ran" if is_covered and is_complete(self.record) else None
 

@@ -117,6 +117,8 @@ class Record(Part):
     dsh: list[str] = []
     open_at: list[Mode] = []
     """The modes that the subject was held to. Empty for a backend that has no `openAt`."""
+    brief_startup: bool = False
+    """Under `startup`, only what the opening of the index can change was checked."""
     only: list[str] = []
     """The `--only` patterns. With any, the verdict covers a part of the contract."""
     allow_version: bool = False

@@ -232,6 +232,7 @@ def grounds(record: Record) -> list[str]:
         f"Tools checked: {', '.join(subject.checked_tools)}.": subject.checked_tools,
         f"Tools that no clause called: {', '.join(subject.unchecked_tools)}.": subject.unchecked_tools,
         f"Held to openAt {modes} only{', which its own patch sets' * subject.sets_open_at}.": not has_all_modes(record),
+        "Under startup, only the opening of the index was checked. --thorough checks all.": record.brief_startup,
         f"Only the clauses {', '.join(record.only)} were checked.": record.only,
         "Loaded with --allow-version: dsh skips a bundle whose peer range excludes it.": record.allow_version,
         f"Known failures, which the baseline excuses: {', '.join(known)}.": known,

@@ -182,7 +182,8 @@ class Run:
             modes = self._record.open_at = [survey.open_at]
             self._record.subject.sets_open_at = True
         never = "never" in (subject.modes() or modes) if subject.has_open_at else False
-        is_brief = "first-search" in modes and not self._extent.has_whole_startup
+        is_brief = {"first-search", "startup"} <= set(modes) and not (self._extent.thorough or self._extent.open_at)
+        self._record.brief_startup = is_brief
         return Claims(modes, never, not subject.is_stock, bool(self._config.servers), is_brief)
 
     def _take_in(self, dispatch: Dispatch, survey: Survey | None, dsh: str | None) -> None:

@@ -85,13 +85,20 @@ def plan(
     for task in tasks:
         planned.setdefault(task.lane, []).append(task)
     for lane, in_lane in planned.items():
-        watched = tuple(task.clause.id for task in in_lane if task.clause.watches and task.roles)
+        watched = watched_in(lane, tasks)
         planned[lane] = [replace(task, watched=watched) for task in in_lane]
     # Parts would share a server, where a check that must come last could spoil the others.
     planned = shared_out(planned, 1 if claims.has_servers else workers)
     for in_lane in planned.values():
         in_lane.sort(key=lambda task: (not task.clause.wiring, task.clause.id not in urgent))
     return dict(sorted(planned.items(), key=lambda lane: precedence(lane[0], planned, survey, urgent)))
+
+
+def watched_in(lane: Lane, tasks: Sequence[Task]) -> tuple[str, ...]:
+    """A lane in which the mode plays no part is watched like those that have one."""
+    watching = (task for task in tasks if task.clause.watches and task.roles)
+    alike = (task for task in watching if lane in (task.lane, replace(task.lane, open_at=None)))
+    return tuple(dict.fromkeys(task.clause.id for task in alike))
 
 
 def cost_of(lane: Lane, tasks: Sequence[Task]) -> int:
