@@ -154,7 +154,7 @@ class Run:
         modes, late_tools = subject.modes(self._extent.open_at), list[str]()
         for is_last in (False, True):
             progress(0, 0, "finding out what the subject is")
-            survey = self._survey(site, modes, late_tools, workers[0]) if needs_survey(self._selected) else None
+            survey = self._survey(site, subject, late_tools, workers[0]) if needs_survey(self._selected) else None
             claims = self._claims(subject, modes, survey)
             dispatch = Dispatch(site, survey or Survey(), progress, self._follower.on_result)
             try:
@@ -167,10 +167,11 @@ class Run:
             if not late_tools:
                 return
 
-    def _survey(self, site: Site, modes: Sequence[Mode], late_tools: list[str], worker: Worker) -> Survey | None:
+    def _survey(self, site: Site, subject: Subject, late_tools: list[str], worker: Worker) -> Survey | None:
+        modes = subject.modes(self._extent.open_at)
         job = SurveyJob(site=site, open_at=mode_to_survey(modes), late_tools=late_tools)
         with ThreadPoolExecutor(1) as meanwhile:  # Only one core is busy now.
-            if any(clause.stage == "turn" for clause in self._selected):
+            if not subject.is_stock and any(clause.stage == "turn" for clause in self._selected):
                 meanwhile.submit(shipped_rows, site.runtime, self._scratch)  # A failure comes again in the turn's lane.
             report = SurveyReport.model_validate_json(worker.ask(Request(survey=job).model_dump_json()))
         if report.obstacle:
