@@ -57,6 +57,8 @@ def test_a_call_that_fails_exits_1_with_its_cause(code, told, tmp_path):
 def test_a_backend_is_asked_by_method(tmp_path):
     tried = try_in(tmp_path, HERE / "backend", "searchSessions", '{"query": "certbot"}')
     assert (tried.code, '"id": "certificate"' in tried.text) == (0, True), tried
+    bare = try_in(tmp_path, "stock", "searchSessions")
+    assert (bare.code, "The answer" in bare.text) == (1, True), bare
 
 
 @pytest.mark.parametrize(

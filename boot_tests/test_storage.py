@@ -170,7 +170,7 @@ def test_the_guide_leads_from_nothing_to_a_verdict(tmp_path):
 
 def test_a_late_tool_is_told_of_settle_seconds(tmp_path):
     edits = [
-        ["dsh-conform.toml", "settle_seconds = 2", ""],
+        ["dsh-conform.toml", "settle_seconds = 3", ""],
         ["index.js", "&&= setTimeout(renew, 15)", "&&= setTimeout(renew, 1500)"],
     ]
     subject = oddities()["lagging"].and_also(Variant(edits=edits)).build(tmp_path / "subject")

@@ -11,7 +11,8 @@ import pytest
 from dsh_conformance.checks.wiring import require_calls_to_be_seen
 from dsh_conformance.errors import NoVerdict
 from dsh_conformance.harness import harness
-from subjects.variants import Variant
+from projects import with_manifest
+from subjects.variants import HERE, Variant, mutants
 from support import GATE, check, only, run, wait_until
 
 PREFIX_ONLY = ["sessions.js", ".includes(cwd)", ".startsWith(cwd)"]
@@ -48,6 +49,39 @@ def test_a_cosmetic_fault_fails_few_clauses_and_hides_no_other(tmp_path):
     worse = check(tmp_path, plugin(tmp_path, as_number, minds_case, name="worse"), *flags)
     assert worse.code == 1
     assert "search.case-insensitive" in worse.clauses("fail"), worse
+
+
+def test_a_known_refusal_that_is_missing_hides_no_later_one(tmp_path):
+    flags = ["--no-pack", *only("backend.bad-limit", mode="startup"), *BASELINE]
+    zero = mutants()["backend.bad-limit"]
+    assert check(tmp_path, zero.build(tmp_path / "known"), *flags, "--update-baseline").code == 0
+    worse = zero.and_also(Variant(edits=[["requests.js", "limit < 0", "limit < -1"]])).build(tmp_path / "worse")
+    assert check(tmp_path, worse, *flags).code == 1
+
+
+def test_a_tool_that_comes_with_the_first_search_gives_no_pass(tmp_path):
+    edits = [
+        [
+            "index.js",
+            "ctx.tools.register(defineTool({\n    name: 'recall_open'",
+            "let late = (defineTool({name: 'recall_open'",
+        ],
+        ["index.js", "    const hits = []", "    late &&= void ctx.tools.register(late)\n    const hits = []"],
+    ]
+    subject = Variant("recall", edits=edits).build(tmp_path / "subject")
+    gate = check(tmp_path, subject, "--no-pack", "--timeout", "6", *only("any-tool.finds", "package.manifest"))
+    assert (gate.code, "Register all tools as the plugin starts" in gate.text) == (3, True), gate
+
+
+def test_the_tools_of_a_store_cannot_vanish(tmp_path):
+    """It refuses to start beside the stock store, on which its tools would be checked."""
+    row = ["cordis.patch.yml", "", "- insert: [{ id: recall, name: file-storage/recall.js }]"]
+    subject = Variant("file-storage", edits=[row]).build(tmp_path / "subject")
+    source = (HERE / "recall" / "index.js").read_text(encoding="utf-8")
+    jealous = "if (ctx.get('sessionPersistence').locate) throw new Error('not my store')"
+    (subject / "recall.js").write_text(source.replace("apply(ctx) {", f"apply(ctx) {{ {jealous}"), encoding="utf-8")
+    gate = check(tmp_path, subject, "--no-pack", *only("storage.slices", "any-tool.finds"))
+    assert (gate.code, "not my store" in gate.text) == (3, True), gate
 
 
 def test_tools_that_fail_to_register_cannot_vanish(tmp_path):
@@ -105,6 +139,28 @@ def test_an_earlier_pass_does_not_outlive_a_config_error_or_an_early_signal(tmp_
     assert not report.exists() or json.loads(report.read_text())["verdict"] == "error"
 
 
+def test_a_report_on_stdout_goes_after_what_the_users_log_holds(tmp_path):
+    (log := tmp_path / "ci.log").write_text("earlier\n")
+    with log.open("a") as file:
+        subprocess.run([GATE, "check", "--only", "package.manifest", "--json", "/dev/stdout"], stdout=file, check=True)
+    assert log.read_text().startswith("earlier\n{")
+    assert "PASS (partial)" in log.read_text()
+
+
+@pytest.mark.parametrize("name", ["plugin-1.0.0.tgz", "package.json"])
+def test_an_input_that_follows_a_report_flag_is_not_overwritten(name, tmp_path):
+    (tmp_path / name).write_text("{}")
+    finished = run([GATE, "check", "--json", name], cwd=tmp_path)
+    assert (finished.returncode, "would overwrite" in finished.stderr) == (2, True)
+    assert (tmp_path / name).read_text() == "{}"
+
+
+def test_wrong_usage_that_shows_late_leaves_no_report(tmp_path):
+    (report := tmp_path / "report.json").write_text('{"verdict": "pass"}')
+    assert run([GATE, "check", "./missing", "--json", report], cwd=tmp_path).returncode == 2
+    assert not report.exists()
+
+
 def test_a_closed_reader_leaves_the_exit_code_alone():
     gate = subprocess.Popen([GATE, "check", "--only", "package.manifest"], stdout=subprocess.PIPE)
     gate.stdout.close()
@@ -156,6 +212,15 @@ def test_a_secret_is_masked_wherever_a_long_error_is_cut(tmp_path):
     gate = check(tmp_path, subject, "--no-pack", *only("list.order"), env={"TOKEN": secret})
     assert gate.code == 1
     assert [piece for piece in ("sk-Qz7", "Kp4vRn") if piece in gate.stdout + json.dumps(gate.record)] == []
+
+
+@pytest.mark.parametrize("command", ["check", "try", "bench", "init"])
+def test_every_command_masks_a_secret_that_a_failing_build_prints(command, tmp_path, npm):
+    subject = plugin(tmp_path, config='pass_env = ["TOKEN"]')
+    with_manifest(subject, scripts={"prepack": 'echo "refused $TOKEN" && exit 1'})
+    finished = run([GATE, command, "."], cwd=subject, env={"TOKEN": "sk-Qz7wKp4vRn9x"})
+    output = finished.stdout + finished.stderr
+    assert ("refused ***" in output, "Qz7wKp4v" in output) == (True, False), output
 
 
 def test_counters_that_see_nothing_give_no_verdict(mount, monkeypatch):

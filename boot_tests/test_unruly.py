@@ -71,15 +71,8 @@ def test_a_throw_after_the_last_answer_still_fails_the_run(tmp_path):
 
 
 def test_hanging_on_every_call_costs_a_few_timeouts(tmp_path):
-    gate = gate_on(
-        misbehaving("return new Promise(() => {})", when="true"),
-        tmp_path,
-        "--open-at",
-        "never",
-        "--jobs",
-        "1",
-        timeout=1.5,
-    )
+    subject = misbehaving("return new Promise(() => {})", when="true")
+    gate = gate_on(subject, tmp_path, "--open-at", "never", "--jobs", "1")
     hangs = [result for result in gate.results("fail") if result["clause"] != "boot.stays-up"]
     assert gate.code == 1
     assert 1 <= len(hangs) <= 5, gate

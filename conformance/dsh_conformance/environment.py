@@ -12,6 +12,8 @@ from dsh_conformance.scratch import OWNER
 HOME = "my 主目录"
 # Windows cannot start a process without most of these.
 SYSTEM = ("SYSTEMROOT", "SYSTEMDRIVE", "WINDIR", "COMSPEC", "PATHEXT")
+# All that this process has passed on, so that an error is masked wherever it is raised.
+SECRETS: set[str] = set()
 
 
 def cache_folder() -> Path:
@@ -27,6 +29,7 @@ def inherited(names: Iterable[str]) -> dict[str, str]:
 def passed_on(names: Iterable[str]) -> dict[str, str]:
     if unset := [name for name in names if name not in os.environ]:
         raise UsageError(f"pass_env names {', '.join(unset)}, which the environment does not set")
+    SECRETS.update(inherited(names).values())
     return inherited(names)
 
 

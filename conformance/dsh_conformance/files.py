@@ -10,6 +10,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from dsh_conformance.errors import NoVerdict, UsageError
+from dsh_conformance.streams import is_stream
 
 LARGEST_FILE = 2**20
 
@@ -61,8 +62,9 @@ def describe_invalid(error: ValidationError) -> str:
 
 def write_text(path: Path, text: str) -> None:
     try:
-        if path.exists() and not path.is_file() and not path.is_dir():  # A device or a pipe cannot be replaced.
-            path.write_text(text, encoding="utf-8")
+        if is_stream(path):
+            with path.open("a", encoding="utf-8") as stream:
+                stream.write(text)
             return
         target = path.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)

@@ -84,6 +84,12 @@ def test_entries_for_what_the_flags_left_out_are_not_stale():
     assert applied(run, known(open_at="startup")).verdict == "fail"
 
 
+def test_a_trace_is_not_called_mended_when_the_check_that_leaves_it_was_left_out():
+    quiet, entry = result("boot.quiet-stdout", "pass"), known("boot.quiet-stdout")
+    assert applied(record(quiet, only=["boot.*"]), entry).verdict == "pass"
+    assert applied(record(quiet), entry).verdict == "fail"
+
+
 def test_nothing_excuses_no_verdict_or_a_subject_that_did_not_load():
     assert applied(record(PASSED, result("list.order", "error")), known()).verdict == "error"
     assert applied(record(FAILED, errors=["no engine"]), known()).verdict == "error"

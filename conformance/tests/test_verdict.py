@@ -4,7 +4,7 @@ from records import record, result
 from dsh_conformance.contract.registry import clauses
 from dsh_conformance.errors import NoVerdict
 from dsh_conformance.harness.dialect import Dialect
-from dsh_conformance.run.results import PERVASIVE, one_failure_for_each_cause
+from dsh_conformance.run.results import PERVASIVE, gravest, one_failure_for_each_cause
 
 PASSED = result("list.order", "pass")
 
@@ -21,11 +21,18 @@ PASSED = result("list.order", "pass")
         (record(PASSED, result("search.cjk")), "pass"),
         (record(PASSED, result("search.cjk"), strict=True), "fail"),
         (record(PASSED, result("backend.read-fork", blame="harness"), strict=True), "pass"),
+        (record(PASSED, result("search.cjk", cut_short="no harness")), "error"),
+        (record(PASSED, result("list.total", "known", cut_short="no harness")), "error"),
         (record(PASSED, stale=["gone"]), "fail"),
     ],
 )
 def test_verdict(run, verdict):
     assert run.verdict == verdict
+
+
+def test_a_failure_of_one_role_does_not_hide_that_another_was_not_checked():
+    merged = gravest([result("search.scripts"), result("search.scripts", "error", message="no harness")])
+    assert (merged.status, merged.cut_short) == ("fail", "no harness")
 
 
 def ended_by(cause, count):

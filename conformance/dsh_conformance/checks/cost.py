@@ -71,8 +71,9 @@ def test_a_cancelled_scan_stops(plugin: Plugin) -> None:
 def opened_until_quiet(plugin: Driver) -> set[str | None]:
     opened: set[str | None] = set()
     for _ in range(100):
+        was_busy = plugin.rig.probe.is_store_busy()
         time.sleep(0.03)
-        if not (calls := plugin.rig.probe.take_calls()):
+        if not ((calls := plugin.rig.probe.take_calls()) or was_busy):
             break
         opened |= {call.id for call in calls if call.is_log_read}
     return opened

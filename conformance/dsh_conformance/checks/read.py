@@ -1,5 +1,7 @@
+from functools import partial
+
 from dsh_conformance.checks import clause
-from dsh_conformance.checks.support.planting import names, quickest
+from dsh_conformance.checks.support.planting import quickest
 from dsh_conformance.checks.support.truth import (
     before_and_after_changes,
     expect_rendered,
@@ -113,10 +115,6 @@ def texts_shown(tool: SearchTool, answer: Answer) -> list[str]:
     return names_of([sign for sign in tool.signs_in(answer.text) if sign.kind == "text"])
 
 
-def await_readable(tool: SearchTool, *names: str) -> None:
-    tool.await_change(lambda: all(name in texts_shown(tool, tool.read(name)) for name in names))
-
-
 @clause("read.opens")
 def test_the_id_of_a_hit_opens_its_session(tool: SearchTool) -> None:
     tool.marks_sessions = True
@@ -139,8 +137,9 @@ def test_concurrent_reads_get_their_own_sessions(tool: SearchTool) -> None:
     assert reader
     tool.marks_sessions = True
     tool.given(*(corpus := many(6, "hello", stored)))
-    await_readable(tool, *names(corpus))
-    calls = [tool.start(reader.tool, **reader.request(session.name)) for session in corpus]
+    tool.await_change(lambda: all(each.name in texts_shown(tool, tool.read(each.name)) for each in corpus))
+    with tool.rig.harness.at_once():
+        calls = [tool.start(reader.tool, **reader.request(session.name)) for session in corpus]
     shown = [names_of(tool.signs_in(tool.finish(reader.tool, call).text)) for call in calls]
     expect(shown, "the sessions that six reads at once show").equals([[session.name] for session in corpus])
 
@@ -150,12 +149,12 @@ def test_a_read_keeps_to_the_scope(tool: SearchTool) -> None:
     tool.marks_sessions = True
     folders = {"here": tool.rig.harness.home.workspace} | tool.rig.harness.home.other_workspaces
     tool.given(*(stored(name, says="hello", cwd=str(folder)) for name, folder in folders.items()))
+    tool.await_all()
     for caller, asked in (("here", folders), ("han", ("here", "han", "other-han"))):
         if caller != "here":
             tool.call_from(str(folders[caller]), f"the folder of {caller}")
         for name in asked:
             is_open = tool.surface.scope == "all" or name == caller
-            await_readable(tool, *[name] * is_open)
             shown = texts_shown(tool, tool.read(name))
             expect(shown, f"the sessions whose text a read of {name} shows").equals([name] if is_open else [])
 
@@ -165,8 +164,7 @@ def test_an_unknown_id_is_reported(tool: SearchTool) -> None:
     tool.given()
     tool.plant(*(stored(name, says="hello") for name in ("past", "deleted", "damaged")), stored(UNTITLED, Planned("x")))
     tool.catch_up()
-    if tool.surface.scope != "session":
-        tool.await_change(lambda: all("hello" in tool.read(name).text for name in ("past", "deleted")))
+    tool.await_all()
     # An answer that has no word beyond these is an empty session, or another one. A refusal is no such answer,
     # and a tool may refuse its caller's session, or all others.
     opened = [tool.read(name).text for name in ("past", "deleted", UNTITLED) if tool.surface.scope != "session"]
@@ -176,13 +174,19 @@ def test_an_unknown_id_is_reported(tool: SearchTool) -> None:
     unknown = [tool.world.id_of("unknown"), "deleted"]
     if tool.surface.is_parsed:
         tool.world.corrupt("damaged")
-        for session_id in (*unknown, "", tool.world.id_of("past") + "x", "damaged"):
-            tool.read(session_id).expect_error("the answer")
-        return
-    for session_id in unknown:
+        unknown += ["", tool.world.id_of("past") + "x", "damaged"]
+
+    def expect_refused(session_id: str) -> None:
         answer = tool.read(session_id)
+        if tool.surface.is_parsed:
+            return answer.expect_error("the answer")
         is_reported = answer.error or (signs.says_more(answer.text, known) and not texts_shown(tool, answer))
-        expect(answer.text, "the answer").satisfies(is_reported, "an error, or other words than for an empty session")
+        return expect(answer.text, "the answer").satisfies(
+            is_reported, "an error, or other words than for an empty session"
+        )
+
+    for session_id in unknown:
+        tool.eventually(partial(expect_refused, session_id))
 
 
 @clause("read.whole-text")

@@ -17,6 +17,7 @@ from dsh_conformance.options import CONFIG_NAME, DEFAULT_IMAGE, VIEWS, Extent, M
 from dsh_conformance.run.pool import Worker, start_workers
 from dsh_conformance.run.selection import LEAST_SHARE, foresee, modules_for, select
 from dsh_conformance.scratch import scratch_folder
+from dsh_conformance.stale_reports import is_named_like_input, withdraw
 
 if TYPE_CHECKING:
     from dsh_conformance.report.record import Record
@@ -78,13 +79,18 @@ def check_and_report(
     for view, path in files_of(options).items():
         if path in options.withdrawn:
             write_text(path, render(view, gate.unfinished()))
-    with progress_bar() as progress:
-        record = gate.execute(workers, progress, announce)
+    try:
+        with progress_bar() as progress:
+            record = gate.execute(workers, progress, announce)
+        if known:
+            baseline.require_same_subject(known, record, options.baseline)
+    except UsageError:
+        withdraw(options.withdrawn)
+        raise
     if follower and follower.is_abandoned():
         return record
 
     if known:
-        baseline.require_same_subject(known, record, options.baseline)
         coverage = baseline.Coverage(
             record,
             {clause.id for clause in selected},
@@ -137,3 +143,5 @@ def refuse_clashing_paths(options: argparse.Namespace) -> None:
             raise UsageError(f"--{view} needs a file, and {path} is a folder")
         if (other := taken.setdefault(path.resolve(), f"--{view}")) != f"--{view}":
             raise UsageError(f"--{view} and {other} name the same file, {path}")
+        if is_named_like_input(path):
+            raise UsageError(f"--{view} needs a file to write the report to, and would overwrite {path}")

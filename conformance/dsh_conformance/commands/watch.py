@@ -16,6 +16,7 @@ from dsh_conformance.report.record import Record, Result
 from dsh_conformance.report.text import complaint, inert
 from dsh_conformance.run.gate import Follower
 from dsh_conformance.run.pool import Worker
+from dsh_conformance.stale_reports import withdraw
 from dsh_conformance.subject.project import Project
 
 Prepare = Callable[[argparse.Namespace], AbstractContextManager[tuple[Path, Sequence[Worker]]]]
@@ -90,13 +91,11 @@ def watch(options: argparse.Namespace, ready_workers: Prepare, check: Check) -> 
                 saves.happened.wait()
                 saves.happened.clear()
                 saves.outdated, exit_code = workers, NoVerdict.exit_code
-                options.withdrawn = [path for view in VIEWS if (path := getattr(options, view)) and path.exists()]
+                options.withdrawn = withdraw(path for view in VIEWS if (path := getattr(options, view)))
                 try:
                     record = check(options, scratch, workers, Follower(failed, tell, saves.happened.is_set))
                 except GateError as error:
                     exit_code = error.exit_code
-                    for path in options.withdrawn:
-                        path.unlink(missing_ok=True)
                     announce(complaint(error))
                 else:
                     if record.was_interrupted:

@@ -21,6 +21,10 @@ class Survey(BaseModel, defer_build=True):
     needs_own_store: bool = False  # Its other roles see no session in the stock store.
 
     @property
+    def is_checkable(self) -> bool:
+        return self.is_wired and bool(self.roles)
+
+    @property
     def contracts(self) -> list[ContractName]:
         return [role.contract for role in self.roles]
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, TypeVar
 
-from dsh_conformance.contract.expect import NotApplicable, Violation, expect, show
+from dsh_conformance.contract.expect import NotApplicable, Violation, expect, report, show
 from dsh_conformance.contract.shapes import EventHit, EventPage, SessionHit, SessionPage, parse, published
 from dsh_conformance.drivers.backend_lag import Lag
 from dsh_conformance.drivers.driver import Driver
@@ -50,7 +50,7 @@ class Outcome:
         wanted = [CODE_PREFIX + code for code in codes]
         if self.error is None or (wanted and self.error.get("code") not in wanted):
             actual = f"the result {show(self.value)}" if self.error is None else f"the error {show(self.error)}"
-            raise Violation("the answer", f"the error {' or '.join(wanted)}" if wanted else "a rejection", actual)
+            report(Violation("the answer", f"the error {' or '.join(wanted)}" if wanted else "a rejection", actual))
 
 
 class Query(Driver):
@@ -192,7 +192,8 @@ class Backend(Query):
     ) -> Pending[CallReply]:
         """A search is made once the last change shows. Too early, it would miss what it must not find, and pass."""
         # A store that fails or waits keeps the change from showing.
-        if method in SEARCHES and isinstance(request := arguments[0], dict) and not self.rig.transcript.has_fault:
+        request = next(iter(arguments), None)
+        if method in SEARCHES and isinstance(request, dict) and not self.rig.transcript.has_fault:
             self.catch_up(method, [request.get("sessionId")] if method == "searchEvents" else None)
         return super().start(method, *arguments, aborted=aborted, scribble=scribble)
 

@@ -96,9 +96,7 @@ class Rig:
         if self._booted is None or self.activation.problem:
             return
         rows = self.rows
-        # A backend is started anew for each corpus, so nothing that it suffers outlasts a check.
-        is_at_risk = self._is_at_risk or (rows.were_touched and rows.tools)
-        if self.is_up and not (self._is_spent or rows.lost_tools) and (passed or not is_at_risk):
+        if self._can_be_reused(passed):
             self.probe.clear_faults()
             if rows.changed:
                 self.empty_store()
@@ -158,6 +156,11 @@ class Rig:
             probe.dismiss_caller()
             self.usual_caller = None
         probe.remove(self.harness.home.store, spared)
+
+    def _can_be_reused(self, passed: bool) -> bool:
+        # A backend is started anew for each corpus, so nothing that it suffers outlasts a check.
+        is_at_risk = self._is_at_risk or (self.rows.were_touched and self.rows.tools)
+        return self.is_up and not (self._is_spent or self.rows.lost_tools) and (passed or not is_at_risk)
 
     def _boot(self) -> tuple[Activation, Rows]:
         if self._booted is None:

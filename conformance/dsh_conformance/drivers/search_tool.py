@@ -1,6 +1,7 @@
 """Asks any search tool through its surface, and tells from the answer which sessions it found."""
 
 import re
+import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from typing import TypeVar
@@ -181,6 +182,10 @@ class SearchTool(Tools):
         if self.time_left:
             poll(has_arrived, self.time_left)
 
+    def await_all(self) -> None:
+        """Before a check that something does not show, which would pass on a session that has yet to arrive."""
+        time.sleep(self.lag_left)
+
     def await_hits(self, query: str, *names: str) -> None:
         self.await_change(lambda: set(names) <= set(self.search(query).ids[: len(names)]))
 
@@ -191,6 +196,11 @@ class SearchTool(Tools):
     def time_left(self) -> float:
         """How much longer the last change may take to show."""
         return self.deadline.time_left
+
+    @property
+    def lag_left(self) -> float:
+        """Of `time_left`, what the subject has asked for. The rest is the gate's allowance after a restart."""
+        return min(self.time_left, self.rig.subject.config.settle_seconds)
 
     def printed_id(self, hits: Hits, name: str) -> str | None:
         """The longest form in which the answer shows a session's id."""

@@ -7,6 +7,7 @@ from itertools import chain
 from typing import Any
 
 from dsh_conformance.contract.expect import NotApplicable, Violation, show
+from dsh_conformance.contract.signs import WHOLE_ID
 from dsh_conformance.drivers.backend import Query
 from dsh_conformance.drivers.rig import Rig
 from dsh_conformance.drivers.storage_api import Calls, StorageApi
@@ -19,12 +20,10 @@ from dsh_fixtures.corpus import Session, stored
 from dsh_fixtures.logs import Log, header_of
 from dsh_fixtures.values import Json
 
-SESSION_ID = re.compile(r"session-[0-9a-f]{8}(-[0-9a-f]{4}){3}-[0-9a-f]{12}")
-
 
 def described(error: StoreError) -> str:
     """Without ids, so that one cause reads the same in every check."""
-    return f"the error {show(SESSION_ID.sub('<id>', f'{error.name}: {error.message}'))}"
+    return f"the error {show(re.sub(WHOLE_ID, '<id>', f'{error.name}: {error.message}'))}"
 
 
 def unwanted(error: StoreError) -> Violation:

@@ -11,6 +11,7 @@ from dsh_conformance.contract.contracts import (
     NO_MATCH,
     SERVICES,
     SESSION_TOOLS,
+    STORAGE,
     TEXT_SEARCH,
     TEXT_TOOL,
     Contract,
@@ -24,6 +25,7 @@ from dsh_conformance.drivers.booting import with_tools
 from dsh_conformance.drivers.discovery import WORDS, Discovery, brings_back, past_session, uses_query
 from dsh_conformance.drivers.rig import Rig
 from dsh_conformance.drivers.search_tool import SearchTool, search_tool
+from dsh_conformance.errors import NoVerdict
 from dsh_conformance.harness.harness import HarnessDown, Host, ProbeFailed
 from dsh_conformance.harness.profile import Setup
 from dsh_conformance.modes import MODES, Mode, mode_to_survey
@@ -77,8 +79,12 @@ class Surveyor:
         # The checks of anything but storage need a store from which sessions can be deleted.
         if is_sidelined := bool(survey.store_row and (survey.query_row or survey.tools)):
             self._move_to(replace(own_store, sidelined_store=survey.store_row))
+        if problem := is_sidelined and self.rig.activation.problem:
+            self._move_to(own_store)
         if not self.rig.activation.problem:
             survey.roles = [*self._tool_roles(), *survey.roles]
+        if problem and survey.contracts != [STORAGE.name]:
+            raise NoVerdict(f"the subject's searches are checked on the stock store, beside which it fails: {problem}")
         if not self._discovery.found:
             survey.tried, survey.own_session_tool = (
                 list(self._discovery.tried.values()),

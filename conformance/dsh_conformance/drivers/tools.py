@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from dsh_conformance.contract.expect import Violation, show
+from dsh_conformance.contract.expect import Violation, report, show
 from dsh_conformance.contract.shapes import AnyShape, parse
 from dsh_conformance.drivers.driver import Driver
 from dsh_conformance.drivers.rig import Rig
@@ -49,7 +49,7 @@ class Answer:
 
     def expect_error(self, what: str) -> None:
         if not self.error:
-            raise Violation(what, "an error (thrown, or returned as `error`)", show(self.value))
+            report(Violation(what, "an error (thrown, or returned as `error`)", show(self.value)))
 
 
 @dataclass(frozen=True)

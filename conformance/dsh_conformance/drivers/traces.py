@@ -21,8 +21,11 @@ def expect_quiet_stdout(rig: Rig) -> None:
 
 
 def expect_no_writes(rig: Rig) -> None:
-    for write, during in rig.calls.writes[:3]:
-        expect(f"{write.method} during {during}", "changes to sessions").satisfies(False, "none", gist=write.method)
+    first_calls: dict[str, str | None] = {}
+    for write, during in rig.calls.writes:
+        first_calls.setdefault(write.method, during)
+    for method, during in first_calls.items():
+        expect(f"{method} during {during}", "changes to sessions").satisfies(False, "none", gist=method)
 
 
 def named_paths(config: object, home: Home, key: str = "") -> Iterator[str]:

@@ -17,10 +17,12 @@ LATE = "It would have passed a moment later, see settle_seconds"
 def poll(condition: Callable[[], T], patience: float) -> T:
     """The condition's first true value, or its last one when the time is up."""
     deadline, pause = time.monotonic() + patience, 0.002
-    while not (value := condition()) and time.monotonic() < deadline:
+    while True:
+        is_last = time.monotonic() >= deadline  # Before the look, or a stall after it would end on an old answer.
+        if (value := condition()) or is_last:
+            return value
         time.sleep(pause)
         pause = min(pause * 2, 0.05)
-    return value
 
 
 def patience_of(host: Host) -> float:

@@ -38,6 +38,8 @@ class Channel:
         self._buffer = bytearray()
         self._replies: dict[int, Json] = {}
         self._tickets = 0
+        self._unsent = b""
+        self.is_corked = False  # Requests wait for the next `receive`, and then go out in one write.
 
     def accept(self, watchdog: Callable[[], None]) -> None:
         while True:
@@ -53,17 +55,20 @@ class Channel:
                 continue  # Anything on this machine can connect to a loopback port.
 
     def send(self, operation: str, arguments: Json, watchdog: Callable[[], None]) -> int:
-        connection = self._connection()
         self._tickets += 1
         # ASCII only: Node's readline would split a line at a raw U+2028.
-        unsent = memoryview(
-            f"{json.dumps({'id': self._tickets, 'operation': operation, 'args': arguments})}\n".encode()
-        )
-        while unsent:
-            unsent = unsent[patiently(lambda: connection.send(unsent), watchdog) :]  # noqa: B023
+        self._unsent += f"{json.dumps({'id': self._tickets, 'operation': operation, 'args': arguments})}\n".encode()
+        if not self.is_corked:
+            self._flush(watchdog)
         return self._tickets
 
+    def _flush(self, watchdog: Callable[[], None]) -> None:
+        connection, unsent, self._unsent = self._connection(), memoryview(self._unsent), b""
+        while unsent:
+            unsent = unsent[patiently(lambda: connection.send(unsent), watchdog) :]  # noqa: B023
+
     def receive(self, ticket: int, watchdog: Callable[[], None]) -> Json:
+        self._flush(watchdog)
         connection = self._connection()
         while ticket not in self._replies:
             chunk = patiently(lambda: connection.recv(2**20), watchdog)
@@ -91,7 +96,7 @@ class Channel:
     def hang_up(self) -> None:
         if self._socket:
             self._socket.close()
-        self._socket, self._buffer, self._replies = None, bytearray(), {}
+        self._socket, self._buffer, self._replies, self._unsent = None, bytearray(), {}, b""
 
     def close(self) -> None:
         self.hang_up()

@@ -140,6 +140,15 @@ class Harness:
         number = self._guarded(ticket, lambda watchdog: self._channel.send(operation, arguments, watchdog))
         return Ticket(number, label, ticket.timeout)
 
+    @contextlib.contextmanager
+    def at_once(self) -> Iterator[None]:
+        """The requests sent in here begin in one turn of the event loop, however busy the machine is."""
+        self._channel.is_corked = True
+        try:
+            yield
+        finally:
+            self._channel.is_corked = False
+
     def wait(self, ticket: Ticket) -> Any:
         reply = self._guarded(ticket, lambda watchdog: self._channel.receive(ticket.number, watchdog))
         if "failure" in reply:

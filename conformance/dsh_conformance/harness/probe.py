@@ -113,6 +113,9 @@ class Probe:
         """The calls to the harness's services since this was last asked."""
         return [ServiceCall.model_validate(call) for call in self._ask("takeCalls")]
 
+    def is_store_busy(self) -> bool:
+        return bool(self._ask("isStoreBusy"))
+
     def fail(self, service: str, methods: Sequence[str], message: str, code: str | None = None) -> None:
         self._ask("addFault", service=service, methods=methods, after=0, message=message, code=code)
 

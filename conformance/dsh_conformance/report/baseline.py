@@ -78,7 +78,7 @@ def is_excusable(result: Result) -> bool:
 
 def is_complete(record: Record) -> bool:
     stopped = (result for result in record.results if result.status == "fail" and result.blame == "subject")
-    return not record.errors and all(map(is_excusable, stopped)) and all(r.status != "error" for r in record.results)
+    return not record.has_gaps and all(map(is_excusable, stopped))
 
 
 @dataclass(frozen=True)
@@ -98,6 +98,8 @@ class Coverage:
         if any(is_excusable(result) or result.status == "error" for result in results):
             return None
         if clause_of(entry.clause).generated and (entry.examples or "seed 0") != examples_of(self.record):
+            return None
+        if clause_of(entry.clause).watches and self.record.only:  # A check that was left out may leave the trace.
             return None
         if results:
             return {"pass": "it passes now", "not-applicable": "it does not apply"}.get(

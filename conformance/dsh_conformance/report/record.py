@@ -62,6 +62,8 @@ class Result(Part):
     """What was logged, or written to stderr, during the call."""
     blocked_by: str | None = None
     """The clause whose failure kept this one from being checked."""
+    cut_short: str | None = None
+    """Why the gate could not finish a check that had failed. The run cannot pass, whatever excuses the failure."""
     replay: str | None = None
     """A shell command that repeats the check."""
     case: list[str] = []
@@ -139,6 +141,11 @@ class Record(Part):
         return INTERRUPTED in self.errors
 
     @property
+    def has_gaps(self) -> bool:
+        """Whether something kept the gate from checking."""
+        return bool(self.errors) or any(result.status == "error" or result.cut_short for result in self.results)
+
+    @property
     def exit_code(self) -> int:
         return EXIT_CODES[self.verdict]
 
@@ -147,7 +154,7 @@ class Record(Part):
         statuses = {result.status for result in self.results}
         if self.stale or any(result.status == "fail" and result.counts(self.strict) for result in self.results):
             verdict = "fail"
-        elif self.errors or "error" in statuses or statuses <= {"not-applicable"}:
+        elif self.has_gaps or statuses <= {"not-applicable"}:
             verdict = "error"
         else:
             verdict = "pass"

@@ -89,6 +89,7 @@ class Finding:
             ("Stack", first.stack),
             ("Log", first.log),
             ("Also", abridged(also)),
+            ("Cut short", [first.cut_short]),
             ("Known as", [first.reason]),
             ("Usual fix", [first.fix if self.kind != "harness" else None]),
             ("Likewise", [", ".join(others)]),

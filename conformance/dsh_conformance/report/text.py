@@ -6,6 +6,8 @@ from collections.abc import Iterable
 from itertools import groupby
 from pathlib import Path
 
+from dsh_conformance.environment import SECRETS
+
 MASK = "***"
 # A shorter value is a switch, not a secret, and masking it would garble every message.
 SHORTEST_SECRET = 4
@@ -71,4 +73,4 @@ def inert(text: str) -> str:
 
 def complaint(error: Exception) -> str:
     """For stderr. No line of a subject's text can begin a workflow command."""
-    return "dsh-conform: " + inert(Cleaner().lines(str(error))).replace("\n", "\n| ")
+    return "dsh-conform: " + inert(Cleaner(SECRETS).lines(str(error))).replace("\n", "\n| ")

@@ -65,7 +65,17 @@ class Checker:
 
     def _check_role(self, job: Job, rig: Rig, role: Role | None, report: Report) -> Result:
         """What it notices on the side goes into `report`."""
-        clause, last_call = clause_of(job.clause), rig.transcript.call
+        clause, attempt = clause_of(job.clause), self._fair_attempt(job, rig, role, report)
+        result = judge(clause, job.lane, attempt, self._cleaner)
+        result.level = clause.level_under(role.contract) if role else clause.level
+        is_inherited_failure = result.status == "fail" and clause.inherited and rig.is_up
+        if is_inherited_failure and self._stock_fails_alike(job, rig, role, result):
+            result.blame, result.level = "harness", "should"
+        self._tidy_up(job, rig, attempt, report)
+        return result
+
+    def _fair_attempt(self, job: Job, rig: Rig, role: Role | None, report: Report) -> Attempt:
+        last_call = rig.transcript.call
         attempt = self._attempt(job, rig, role)
         if isinstance(attempt.ending, HarnessDown) and not rig.calls.in_flight:
             # Work left over from an earlier call brought the harness down, so this check deserves a new one.
@@ -77,16 +87,9 @@ class Checker:
                 attempt = Attempt(rig).end(NotRun(f"not checked: the harness went down between calls; see {STAYS_UP}"))
         if isinstance(attempt.ending, HarnessDown):
             self._note_crash(job, rig, attempt.ending, report)
+        return attempt
 
-        result = judge(clause, job.lane, attempt, self._cleaner)
-        result.level = clause.level_under(role.contract) if role else clause.level
-        if (
-            result.status == "fail"
-            and rig.is_up
-            and clause.inherited
-            and self._stock_fails_alike(job, rig, role, result)
-        ):
-            result.blame, result.level = "harness", "should"
+    def _tidy_up(self, job: Job, rig: Rig, attempt: Attempt, report: Report) -> None:
         try:
             if rig.is_up and not rig.activation.problem:
                 report.traces += self._traces(job, rig)
@@ -97,7 +100,6 @@ class Checker:
             rig.close()
         except (NoVerdict, NotRun):
             rig.close()
-        return result
 
     def _attempt(self, job: Job, rig: Rig, role: Role | None) -> Attempt:
         # A server outlives a harness and may outlive the run, so what is written to one needs ids that are new.

@@ -81,11 +81,8 @@ class Dispatch:
         """Those that came after the survey, in a harness like the one that was surveyed."""
         surveyed = ("main", self._survey.open_at)
         reports = [report for task, report in self.reports if (task.lane.stage, task.lane.open_at) == surveyed]
-        return (
-            sorted({tool for report in reports for tool in report.tools} - set(self._survey.tools))
-            if self._survey.is_wired
-            else []
-        )
+        has_looked = self._survey.is_wired or self._survey.tools
+        return sorted({tool for each in reports for tool in each.tools if has_looked} - set(self._survey.tools))
 
     def _run_lane(self, tasks: Sequence[Task], worker: Worker) -> None:
         for done, task in enumerate(tasks, start=1):

@@ -13,7 +13,7 @@ from dsh_conformance.errors import NoVerdict
 from dsh_conformance.harness import servers
 from dsh_conformance.harness.runtimes import Runtime, find_runtime
 from dsh_conformance.harness.shipped import shipped_rows
-from dsh_conformance.modes import Mode, mode_to_survey
+from dsh_conformance.modes import mode_to_survey
 from dsh_conformance.options import CONFIG_NAME, Extent, Mounting, command_line
 from dsh_conformance.report.record import INTERRUPTED, Checked, Record, Result, Searched, unique
 from dsh_conformance.report.text import Cleaner
@@ -26,6 +26,11 @@ from dsh_conformance.subject.config import Config
 from dsh_conformance.subject.model import Subject
 from dsh_conformance.subject.prepare import prepare
 from dsh_session_search.bundle import NAME, write_bundle
+
+UNSTEADY = (
+    "the subject was inactive or lacked a tool when the gate first looked, and not when it looked again, "
+    "so no search was checked. Register all tools as the plugin starts."
+)
 
 
 def no_contract(survey: Survey) -> str:
@@ -151,21 +156,22 @@ class Run:
     def _check_on(
         self, site: Site, spelled: str | None, subject: Subject, workers: Sequence[Worker], progress: Progress
     ) -> None:
-        modes, late_tools = subject.modes(self._extent.open_at), list[str]()
-        for is_last in (False, True):
+        def check(awaited: list[str]) -> list[str]:
+            """Returns the tools that came after the survey. With any, its results are dropped."""
             progress(0, 0, "finding out what the subject is")
-            survey = self._survey(site, subject, late_tools, workers[0]) if needs_survey(self._selected) else None
-            claims = self._claims(subject, modes, survey)
-            dispatch = Dispatch(site, survey or Survey(), progress, self._follower.on_result)
+            survey = self._survey(site, subject, awaited, workers[0]) if needs_survey(self._selected) else None
+            lanes = plan(self._selected, survey, self._claims(subject, survey), len(workers), self._follower.urgent)
+            dispatch, late_tools = Dispatch(site, survey or Survey(), progress, self._follower.on_result), []
             try:
-                dispatch.run(plan(self._selected, survey, claims, len(workers), self._follower.urgent), workers)
-                # A tool that came after the survey may bring another contract, so all is planned and run once more.
-                late_tools = dispatch.late_tools() if not is_last else []
-            finally:
-                if not late_tools or is_last:
+                dispatch.run(lanes, workers)
+                late_tools = [] if awaited else dispatch.late_tools()
+            finally:  # An interrupted run keeps its results so far.
+                if not late_tools:
                     self._take_in(dispatch, survey, spelled)
-            if not late_tools:
-                return
+            return late_tools
+
+        if late_tools := check([]):  # They may bring another contract, so all is planned and run once more.
+            check(late_tools)
 
     def _survey(self, site: Site, subject: Subject, late_tools: list[str], worker: Worker) -> Survey | None:
         modes = subject.modes(self._extent.open_at)
@@ -178,7 +184,8 @@ class Run:
             self._fail_to_check(report.obstacle)
         return report.survey
 
-    def _claims(self, subject: Subject, modes: Sequence[Mode], survey: Survey | None) -> Claims:
+    def _claims(self, subject: Subject, survey: Survey | None) -> Claims:
+        modes = subject.modes(self._extent.open_at)
         if survey and survey.open_at and not modes:
             modes = self._record.open_at = [survey.open_at]
             self._record.subject.sets_open_at = True
@@ -207,12 +214,9 @@ class Run:
         called = {name for _, report in dispatch.reports for name in report.made}
         checked.checked_tools = sorted({*checked.checked_tools, *map(line, tools & called)})
         checked.unchecked_tools = sorted({*checked.unchecked_tools, *map(line, tools)} - set(checked.checked_tools))
-        if (
-            survey.is_wired
-            and not survey.roles
-            and not any(clause_of(result.clause).wiring for result, _ in results if result.status == "fail")
-        ):
-            self._fail_to_check(no_contract(survey))
+        is_explained = any(clause_of(each.clause).wiring for each, _ in results if each.status in ("fail", "error"))
+        if not (survey.is_checkable or is_explained):
+            self._fail_to_check(no_contract(survey) if survey.is_wired else UNSTEADY)
         elif survey.contracts == [STORAGE.name] and any(clause.area == CASES for clause in self._selected):
             self._fail_to_check("a [[case]] needs a search tool or a sessionQuery backend, and the subject is a store")
 

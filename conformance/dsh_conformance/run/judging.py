@@ -59,7 +59,10 @@ def judge(clause: Clause, lane: Lane, attempt: Attempt, cleaner: Cleaner) -> Res
     if isinstance(ending, HarnessDown):
         breaches = [crash(ending, rig.transcript), *breaches]
     if breaches and not is_disk_full(rig):
-        return bare_result(clause, dsh, lane, "fail").model_copy(update=evidence(clause, lane, breaches, cleaner))
+        # Any other exception is the check's own stumble over the wrong answer.
+        cut_short = cleaner.line(str(ending)) if isinstance(ending, GateError | NotRun | OSError) else None
+        found = evidence(clause, lane, breaches, cleaner) | {"cut_short": cut_short}
+        return bare_result(clause, dsh, lane, "fail").model_copy(update=found)
     if attempt.is_clean:
         return bare_result(clause, dsh, lane, "pass")
     if isinstance(ending, NotApplicable) and not breaches:

@@ -71,8 +71,7 @@ def plan(
     """The lanes, and each one's tasks, in the order of running."""
     tasks = [Task(each, Lane("package", None)) for each in selected if each.stage == "package" and claims.has_package]
     if survey:
-        is_checkable = survey.is_wired and survey.roles
-        wanted = [each for each in selected if each.stage != "package" and is_checkable]
+        wanted = [each for each in selected if each.stage != "package" and survey.is_checkable]
         tasks += [task for clause in wanted for task in tasks_of(clause, survey, claims)]
         # Whatever is selected, nothing means anything in a harness in which the subject is not wired.
         first_mode = survey.open_at if survey.open_at in claims.modes else next(iter(claims.modes), None)

@@ -30,7 +30,9 @@ def gravest(results: Sequence[Result]) -> Result:
     alike = [each for each in results if gravity(each) == gravity(worst)]
     ways = {breach.way: breach for each in reversed(alike) for breach in each.breaches}
     order = dict.fromkeys(breach.way for each in alike for breach in each.breaches)
-    return worst.model_copy(update={"breaches": [ways[way] for way in order]})
+    obstacles = (each.message if each.status == "error" else each.cut_short for each in results)
+    cut_short = next(filter(None, obstacles), None) if worst.status == "fail" else None
+    return worst.model_copy(update={"breaches": [ways[way] for way in order], "cut_short": cut_short})
 
 
 def gathered(reports: Sequence[tuple[Task, Report]], selected: Collection[str]) -> list[tuple[Result, str]]:
@@ -53,23 +55,29 @@ def one_failure_for_each_cause(results: list[Result]) -> list[Result]:
     failed = [each for each in results if each.blame == "subject" and each.clause != STAYS_UP]
     causes = sorted({each.cause for each in failed if each.cause}, key=len)
     by_cause: dict[tuple[str, Mode | None], list[Result]] = defaultdict(list)
-    for each in sorted(
-        failed,
-        key=lambda each: (not each.cause, not each.open_at, each.level != "must", not clause_of(each.clause).basic),
-    ):
-        # One tool may put words of its own around the error that another passes on as it is.
-        error = each.cause or (steady(each.actual) if each.actual and each.actual.startswith("the error ") else "")
-        if cause := next((cause for cause in causes if cause in error), None):
+    for each in sorted(failed, key=most_basic_first):
+        if cause := cause_of(each, causes):
             # A check that has no mode goes with the first that has one.
             modes = (mode for known, mode in by_cause if known == cause)
             by_cause[cause, each.open_at or next(modes, None)].append(each)
     blockers = {
-        id(each): group[0]
-        for group in by_cause.values()
-        if len(group) >= PERVASIVE or group[0].message.startswith("the harness: ")
-        for each in group[1:]
+        (each.clause, each.open_at): first.clause
+        for first, *others in by_cause.values()
+        if 1 + len(others) >= PERVASIVE or first.message.startswith("the harness: ")
+        for each in others
     }
-    return [blocked(each, blockers[id(each)].clause) if id(each) in blockers else each for each in results]
+    return [blocked(each, by) if (by := blockers.get((each.clause, each.open_at))) else each for each in results]
+
+
+def most_basic_first(result: Result) -> tuple[bool, ...]:
+    return not result.cause, not result.open_at, result.level != "must", not clause_of(result.clause).basic
+
+
+def cause_of(result: Result, causes: Sequence[str]) -> str | None:
+    """One tool may put words of its own around the error that another passes on as it is."""
+    actual = result.actual or ""
+    error = result.cause or (steady(actual) if actual.startswith("the error ") else "")
+    return next((cause for cause in causes if cause in error), None)
 
 
 def blocked(result: Result, by: str) -> Result:

@@ -50,7 +50,8 @@ def test_concurrent_searches_agree(backend: Backend) -> None:
     backend.given(*(stored(word, says=f"{word} nginx") for word in words), live("open", says="nginx"))
     calls = [("searchSessions", {"query": query}) for query in ("nginx", *words, "nginx")]
     calls += [("searchEvents", {"sessionId": word, "query": "nginx"}) for word in words]
-    tickets = [backend.start(*call) for call in calls]
+    with backend.rig.harness.at_once():
+        tickets = [backend.start(*call) for call in calls]
     together = [backend.finish(method, ticket).essence for (method, _), ticket in zip(calls, tickets, strict=True)]
     for call, answer in zip(calls, together, strict=True):
         expect(answer, "the answer to one of ten searches at once").equals(backend.call(*call).essence)

@@ -27,12 +27,18 @@ def test_text_stands_under_its_own_id(tool: SearchTool) -> None:
         stored("third", says=["so", "then", "one pigeon"]),
         stored("last", says="sparrow"),
     )
+
+    def shows_the_hits() -> bool:
+        answer = tool.ask("pigeon")
+        return bool(tool.error_in(answer)) or {"first", "second", "third"} <= {*names_of(tool.signs_in(answer.text))}
+
     # A session that drops out of one list, and not of another, shifts all that follows it.
     for damaged in (None, "between", "last"):
         tool.given(*corpus)
         if damaged:
             tool.world.corrupt(damaged)
             tool.catch_up()
+            tool.await_change(shows_the_hits)
         else:
             tool.expect_found("sparrow", "last")
             tool.expect_found("pigeon", "first", "second", "third")
@@ -73,7 +79,8 @@ def test_concurrent_calls_get_their_own_answers(tool: SearchTool) -> None:
     for number, word in enumerate(words):
         tool.await_hits(word, f"s{number}")
     for _ in range(2):  # The first calls may race to build an index.
-        calls = [tool.start(tool.surface.tool, **tool.request(word)) for word in words]
+        with tool.rig.harness.at_once():
+            calls = [tool.start(tool.surface.tool, **tool.request(word)) for word in words]
         answers = [(tool.finish(tool.surface.tool, call), call.ticket.label) for call in calls]
         for number, (word, (answer, label)) in enumerate(zip(words, answers, strict=True)):
             tool.rig.transcript.call, tool.rig.transcript.answer = label, answer.text
@@ -90,6 +97,7 @@ def test_concurrent_calls_get_their_own_answers(tool: SearchTool) -> None:
 def expect_callers_apart(tool: SearchTool) -> None:
     folder, name = str(tool.rig.harness.home.other_workspaces["unrelated"]), tool.surface.tool
     tool.given(stored("here", says="gannet"), stored("there", says="gannet", cwd=folder))
+    tool.await_all()
     tool.faults.hold_listing()
     first = tool.start(name, **tool.request("gannet"))
     if not tool.faults.await_held(first):
@@ -119,6 +127,7 @@ def test_a_default_answer_fits_the_inline_limit(tool: SearchTool) -> None:
     chatty = stored("chatty", says=[spread("herring", length=100)] * 500)
     corpus = [*(quickest(tool)(f"s{number}", says=spread("herring", length=6000)) for number in range(11)), chatty]
     tool.given(*corpus)
+    tool.await_all()
 
     def size_of_answer() -> int:
         hits = tool.hits_in(tool.call(tool.surface.tool, **tool.surface.request("herring")))

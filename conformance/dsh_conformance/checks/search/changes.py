@@ -5,6 +5,7 @@ from dsh_conformance.checks.support.planting import expect_none_of, unless_the_s
 from dsh_conformance.contract import signs
 from dsh_conformance.contract.expect import expect
 from dsh_conformance.drivers.search_tool import SearchTool
+from dsh_conformance.drivers.waiting import poll
 from dsh_conformance.harness.dialect import SEARCHES
 from dsh_fixtures.corpus import Replied, Said, live, resumed, stored
 
@@ -76,7 +77,8 @@ def test_a_failure_of_the_store_is_not_remembered(tool: SearchTool) -> None:
     for inject in (tool.faults.fail_log_reads, tool.faults.fail_listing):
         tool.given(stored("past", says="phoenix"))
         inject()
-        tool.ask("phoenix")
+        if not any(call.failure for call in tool.ask("phoenix").calls):  # It may read the store in the background.
+            poll(lambda: any(call.failure for call in tool.rig.probe.take_calls()), tool.lag_left)
         tool.faults.clear()
         tool.catch_up()
         tool.expect_found("phoenix", "past", by="once the store works again")

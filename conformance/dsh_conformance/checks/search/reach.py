@@ -105,6 +105,7 @@ def expect_one_folder(tool: SearchTool) -> None:
     crowd = [stored(f"crowd{n}", says="hammock hammock", cwd=folders["unrelated"]) for n in range(12)]
     tool.given(stored("here", says=["lantern", "one hammock among other words"]), *outside, *crowd)
     tool.expect_found("lantern", "here")
+    tool.await_all()
     for word in ("lantern", "compass"):  # A tool may look further only after a miss.
         expect_none_of(tool, word, *(session.name for session in outside))
     tool.expect_found("hammock", "here", by="when better matches lie in other folders")
@@ -118,6 +119,7 @@ def expect_one_session(tool: SearchTool) -> None:
     tool.given(stored("own", says="lantern"))
     tool.plant(stored("past", says=["lantern", "compass"]), live("open", says=["lantern", "compass"]))
     tool.expect_found("lantern", "own")
+    tool.await_all()
     for word in ("lantern", "compass"):
         expect_none_of(tool, word, "past", "open")
     tool.rig.transcript.note("call from a new session")

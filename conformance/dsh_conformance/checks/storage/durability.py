@@ -39,9 +39,8 @@ def test_a_flushed_live_session_survives_a_kill(storage: Storage) -> None:
     storage.begin("open")
     storage.run(api.go_live("open"), storage.say("open"), api.flush_live("open"))
     # The second flush finds the first under way, which began before the last events came.
-    storage.run(storage.say("open", *bulk(20)))
-    later = storage.say("open", *BACKLOG)
-    storage.run(unawaited(api.flush_live("open")), later, api.flush_live("open"), then_kill=True)
+    earlier, later = storage.say("open", *bulk(20)), storage.say("open", *BACKLOG)
+    storage.run(earlier, unawaited(api.flush_live("open")), later, api.flush_live("open"), then_kill=True)
     expect_whole(storage)
 
 
@@ -64,8 +63,9 @@ def test_closing_a_handle_drains_it(storage: Storage) -> None:
     storage.begin("appended", "open", "busy")
     storage.run(api.create("appended"), storage.extend("appended"), api.close("appended"))
     # `close` finds a write under way, which began before the last events came.
-    storage.run(api.go_live("busy"), storage.say("busy", *bulk(20)))
-    storage.run(unawaited(api.flush_live("busy")), storage.say("busy"), api.close("busy"))
+    storage.run(api.go_live("busy"))
+    earlier, later = storage.say("busy", *bulk(20)), storage.say("busy")
+    storage.run(earlier, unawaited(api.flush_live("busy")), later, api.close("busy"))
     storage.run(api.go_live("open"), storage.say("open", *BACKLOG), api.close("open"), then_kill=True)
     expect_whole(storage)
 

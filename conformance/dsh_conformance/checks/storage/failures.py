@@ -39,9 +39,10 @@ def test_a_write_that_fails_halfway_is_undone(storage: Storage) -> None:
 @clause("storage.failed-flush")
 def test_no_flush_is_acknowledged_in_vain(storage: Storage) -> None:
     api, faults = storage.api, StorageFaults(storage)
-    barriers: dict[str, Callable[[str], Calls]] = {"appended": api.flush, "open": api.flush_live}
+    barriers: dict[str, Callable[[str], Calls]] = {"appended": api.flush}
     if api.has_handles:
         barriers |= {"swept": lambda _: api.service("flush"), "closed": api.close}
+    barriers["open"] = api.flush_live  # Last, since the service's flush could make good what this one has dropped.
     storage.begin(*barriers)
     storage.run(api.create("appended"), storage.extend("appended"), api.flush("appended"))
     for name in list(barriers)[1:]:

@@ -31,20 +31,20 @@ export async function apply(ctx, config) {
   // A second process on the same profile has a channel and a model of its own.
   const { address, token, tunnels, watched, addons, model } = { ...config, ...JSON.parse(process.env.DSH_CONFORM_PROBE ?? '{}') }
   const watch = watchOperations(ctx, watched)
-  const agent = agentOperations(ctx)
+  const { caller, serveModel, ...agent } = agentOperations(ctx)
   const registry = await watchRegistry(ctx)
   const operations = {
     ...loaderOperations(ctx, registry),
     ...watch,
     ...(await sessionOperations(ctx)),
-    ...callOperations(ctx, { ...watch, ...agent, ...registry }),
+    ...callOperations(ctx, { ...watch, caller, ...registry }),
     ...storageOperations(ctx),
     ...agent,
     ...fileOperations,
   }
   unpackLockAddonAlone(addons)
   tunnels.forEach(openTunnel)
-  await agent.serveModel(model)
+  await serveModel(model)
 
   const socket = connect({ ...address, noDelay: true })
   await once(socket, 'connect')

@@ -7,6 +7,14 @@ export function watchOperations(ctx, watched) {
   const held = []
   const wrapped = new WeakSet()
   const restorers = []
+  let busy = 0
+
+  /** Counts the store's calls that are under way. One that is held has not begun. */
+  function counted(name, outcome) {
+    if (name !== 'sessionPersistence' || !(outcome instanceof Promise)) return outcome
+    busy += 1
+    return outcome.finally(() => (busy -= 1))
+  }
 
   async function suffer(fault, call, args) {
     if (fault.hold) {
@@ -37,7 +45,8 @@ export function watchOperations(ctx, watched) {
         calls.push(call)
         const applies = (fault) => fault.service === name && fault.methods.includes(method)
         const fault = faults.find((fault) => applies(fault) && fault.after-- <= 0)
-        const outcome = fault ? suffer(fault, call, args).then(() => real.apply(this, args)) : real.apply(this, args)
+        const run = () => counted(name, real.apply(this, args))
+        const outcome = fault ? suffer(fault, call, args).then(run) : run()
         return outcome instanceof Promise ? outcome.catch((error) => noteFailure(call, error)) : outcome
       }
     }
@@ -52,6 +61,7 @@ export function watchOperations(ctx, watched) {
 
   return {
     takeCalls: () => calls.splice(0),
+    isStoreBusy: () => busy > 0,
     addFault: (fault) => void faults.push(fault),
     held: () => held.map(({ call, signal }) => ({ ...call, aborted: signal?.aborted ?? false })),
 

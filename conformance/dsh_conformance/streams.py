@@ -1,0 +1,12 @@
+"""Paths that name a stream, and no file of the gate's to replace or remove. Standard library only."""
+
+import re
+from pathlib import Path
+
+# They are links to whatever the shell has opened, which may be the user's log.
+DESCRIPTOR = re.compile(r"/dev/(std(in|out|err)|fd/\d+)|/proc/[\w-]+/fd/\d+")
+
+
+def is_stream(path: Path) -> bool:
+    is_special = path.exists() and not path.is_file() and not path.is_dir()
+    return is_special or bool(DESCRIPTOR.fullmatch(path.as_posix()))
