@@ -2,6 +2,7 @@
 
 import json
 import shlex
+import shutil
 import signal
 import subprocess
 import tomllib
@@ -12,7 +13,7 @@ from dsh_conformance.checks.wiring import require_calls_to_be_seen
 from dsh_conformance.errors import NoVerdict
 from dsh_conformance.harness import harness
 from projects import with_manifest
-from subjects.variants import HERE, Variant, mutants
+from subjects.variants import HERE, Variant, edit, mutants
 from support import GATE, check, only, run, wait_until
 
 PREFIX_ONLY = ["sessions.js", ".includes(cwd)", ".startsWith(cwd)"]
@@ -77,9 +78,10 @@ def test_the_tools_of_a_store_cannot_vanish(tmp_path):
     """It refuses to start beside the stock store, on which its tools would be checked."""
     row = ["cordis.patch.yml", "", "- insert: [{ id: recall, name: file-storage/recall.js }]"]
     subject = Variant("file-storage", edits=[row]).build(tmp_path / "subject")
-    source = (HERE / "recall" / "index.js").read_text(encoding="utf-8")
-    jealous = "if (ctx.get('sessionPersistence').locate) throw new Error('not my store')"
-    (subject / "recall.js").write_text(source.replace("apply(ctx) {", f"apply(ctx) {{ {jealous}"), encoding="utf-8")
+    shutil.copy(HERE / "recall" / "index.js", subject / "recall.js")
+    edit(subject, "recall.js", "'sessionQuery']", "'sessionQuery', 'sessionPersistence']")
+    jealous = "if (!ctx.sessionPersistence.owners) throw new Error('not my store')"
+    edit(subject, "recall.js", "apply(ctx) {", f"apply(ctx) {{ {jealous}")
     gate = check(tmp_path, subject, "--no-pack", *only("storage.slices", "any-tool.finds"))
     assert (gate.code, "not my store" in gate.text) == (3, True), gate
 
