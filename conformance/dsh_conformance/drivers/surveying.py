@@ -11,7 +11,6 @@ from dsh_conformance.contract.contracts import (
     NO_MATCH,
     SERVICES,
     SESSION_TOOLS,
-    STORAGE,
     TEXT_SEARCH,
     TEXT_TOOL,
     Contract,
@@ -76,14 +75,13 @@ class Surveyor:
         survey.late_by = with_tools(self.rig.activation, self._late_tools).late_by
         survey.tools = list(self._tools)
         own_store = self.rig.setup
+        may_search = survey.query_row or self._config.any_tool or guessing.candidates(list(self._tools.values()))
         # The checks of anything but storage need a store from which sessions can be deleted.
         if is_sidelined := bool(survey.store_row and (survey.query_row or survey.tools)):
             self._move_to(replace(own_store, sidelined_store=survey.store_row))
-        if problem := is_sidelined and self.rig.activation.problem:
-            self._move_to(own_store)
-        if not self.rig.activation.problem:
+        if not (problem := self.rig.activation.problem):
             survey.roles = [*self._tool_roles(), *survey.roles]
-        if problem and survey.contracts != [STORAGE.name]:
+        elif is_sidelined and may_search:
             raise NoVerdict(f"the subject's searches are checked on the stock store, beside which it fails: {problem}")
         if not self._discovery.found:
             survey.tried, survey.own_session_tool = (
