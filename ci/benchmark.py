@@ -1,5 +1,6 @@
-"""Reproduces the ratios in docs/performance.md: `python ci/benchmark.py [gate] [plugin] [growth]`."""
+"""Reproduces the ratios in docs/performance.md: `python ci/benchmark.py [gate] [large] [plugin] [growth]`."""
 
+import compileall
 import contextlib
 import json
 import shutil
@@ -7,7 +8,7 @@ import subprocess
 import sys
 import time
 from collections import defaultdict
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import partial
 from pathlib import Path
 from statistics import median
@@ -15,6 +16,8 @@ from tempfile import mkdtemp
 
 import psutil
 
+import dsh_conformance
+import dsh_fixtures
 from dsh_conformance.bench.sampling import HIT, LISTING, MISS, READING, Measured, Sample, sampler
 from dsh_conformance.bench.store import Store, new_store
 from dsh_conformance.environment import throwaway
@@ -40,6 +43,16 @@ GATE_COMMANDS = (
     'try agent_session_search {"query":"nginx"}',
     "--help",
 )
+# With their own, about 330 packages and 13,000 files.
+DEPENDENCIES = {"archiver": "7", "axios": "1", "cheerio": "1.0.0", "date-fns": "3", "eslint": "8", "express": "4"}
+DEPENDENCIES |= {"inquirer": "8", "lodash": "4", "markdown-it": "14", "rxjs": "7", "winston": "3", "yargs": "17"}
+CASE = """
+[[case]]
+name = "c{number}"
+sessions = [{{ name = "past", says = "word{number}x" }}, {{ name = "open", says = "lunch", live = true }}]
+search = "word{number}x"
+finds = ["{found}"]
+"""
 EXIT_WHEN_READY = "export const apply = (ctx) => void ctx.get('appReady').onReady(() => process.exit(0))"
 
 
@@ -70,9 +83,17 @@ def peak_memory(command: Sequence[str]) -> float:
     return peak / 2**20
 
 
+def recall_with(scratch: Path, config: str = "", **manifest: object) -> Path:
+    folder = shutil.copytree(SUBJECTS / "recall", Path(mkdtemp(dir=scratch)) / "recall")
+    with (folder / "dsh-conform.toml").open("a") as file:
+        file.write(config)
+    (folder / "package.json").write_text(json.dumps(json.loads((folder / "package.json").read_text()) | manifest))
+    return folder
+
+
 def reruns(scratch: Path, *flags: str) -> list[float]:
     """From a save under --watch to the result of the clause that had failed."""
-    source = shutil.copytree(SUBJECTS / "recall", Path(mkdtemp(dir=scratch)) / "recall") / "index.js"
+    source = recall_with(scratch) / "index.js"
     faulty, seconds = source.read_text().replace("Math.min(Math.max(top_k, 1), 50)", "50"), []
     source.write_text(faulty)
     command = [GATE, "check", str(source.parent), "--watch", "--only", "limits.*", *flags]
@@ -89,17 +110,51 @@ def reruns(scratch: Path, *flags: str) -> list[float]:
     return seconds
 
 
-def gate(scratch: Path) -> None:
+def in_boots(scratch: Path, commands: Mapping[str, Sequence[str]]) -> float:
+    """Prints each command's time, and returns that of the bare boots between them."""
     boots, times = [], defaultdict(list)
     for _ in range(GATE_ROUNDS):
-        for command in GATE_COMMANDS:
+        for name, arguments in commands.items():
             boots.append(bare_boot(scratch))
-            times[command].append(timed([GATE, *command.split()]))
-    times["--watch, a rerun"], times["--watch --no-pack, a rerun"] = reruns(scratch), reruns(scratch, "--no-pack")
+            times[name].append(timed([GATE, *arguments]))
     print(f"bare boot: {median(boots):.3f} s")
-    for command, seconds in times.items():
-        peak = f", peak {peak_memory([GATE, *command.split()]):.0f} MiB" if command.startswith("check") else ""
-        print(f"dsh-conform {command}: {median(seconds):.2f} s = {median(seconds) / median(boots):.1f} boots{peak}")
+    for name, seconds in times.items():
+        print_time(name, seconds, median(boots))
+    return median(boots)
+
+
+def print_time(name: str, seconds: Sequence[float], boot: float) -> None:
+    print(f"{name}: {median(seconds):.2f} s = {median(seconds) / boot:.1f} boots")
+
+
+def gate(scratch: Path) -> None:
+    boot = in_boots(scratch, {command: command.split() for command in GATE_COMMANDS})
+    print_time("--watch, a rerun", reruns(scratch), boot)
+    print_time("--watch --no-pack, a rerun", reruns(scratch, "--no-pack"), boot)
+    for command in GATE_COMMANDS:
+        if command.startswith("check"):
+            print(f"{command}: peak {peak_memory([GATE, *command.split()]):.0f} MiB")
+
+
+def large(scratch: Path) -> None:
+    """The example plugin, with each of its inputs in turn made large."""
+    heavy = str(recall_with(scratch, dependencies=DEPENDENCIES))
+    cases = str(recall_with(scratch, "".join(CASE.format(number=number, found="past") for number in range(200))))
+    known = str(recall_with(scratch, "".join(CASE.format(number=number, found="open") for number in range(250))))
+    timed([GATE, "check", known, "--only=case.*", "--update-baseline"])
+    one_clause = ["--only=search.scripts", "--open-at=never"]
+    commands = {
+        "as it is": ["check", "recall"],
+        "as it is, one clause": ["check", "recall", *one_clause],
+        "300 dependencies": ["check", heavy],
+        "300 dependencies, one clause": ["check", heavy, *one_clause],
+        "three versions": ["check", "recall", "--dsh=0.1.2rc1", "--dsh=0.1.5rc1", "--dsh=0.2.1rc2"],
+        "200 cases alone": ["check", cases, "--only=case.*"],
+        "250 failing cases alone, with a baseline of 500 entries": ["check", known, "--only=case.*"],
+        "the same, one clause": ["check", known, *one_clause],
+        "--jobs 1": ["check", "recall", "--jobs=1"],
+    }
+    in_boots(scratch, commands)
 
 
 def subjects(scratch: Path) -> dict[str, Measured]:
@@ -166,7 +221,9 @@ def growth(scratch: Path) -> None:
 
 
 if __name__ == "__main__":
-    parts: dict[str, Callable[[Path], None]] = {"gate": gate, "plugin": plugin, "growth": growth}
+    parts: dict[str, Callable[[Path], None]] = {"gate": gate, "large": large, "plugin": plugin, "growth": growth}
+    for package in (dsh_conformance, dsh_fixtures):  # As pip does for a plain install.
+        compileall.compile_dir(package.__path__[0], quiet=1)
     for part in sys.argv[1:] or parts:
         with scratch_folder() as folder:
             parts[part](folder)
