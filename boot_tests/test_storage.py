@@ -109,6 +109,7 @@ def test_a_missing_export_is_named(version, tmp_path):
     subject = Variant("backend", edits=[["pages.js", "", line]]).build(tmp_path / "subject")
     (failure,) = check(tmp_path, subject, "--no-pack", "--dsh", version, *only("boot.activates")).results("fail")
     assert "export named 'retiredHelper'" in failure["message"]
+    assert "shut down" not in failure["message"]  # A dsh that gives up is left to exit, and is not waited for.
 
 
 def test_a_late_backend_is_told_of_settle_seconds_and_passes_with_it(tmp_path):

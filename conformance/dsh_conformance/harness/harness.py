@@ -210,6 +210,7 @@ class Harness:
 
     def _how_it_ended(self) -> str:
         # The harness disposes of its plugins, the probe too, before it says why it exits.
+        self._channel.hang_up()  # A half-open socket would keep it running.
         deadline = time.monotonic() + 3
         while self.is_up and time.monotonic() < deadline:
             if (code := self.process.exit_code()) is not None:

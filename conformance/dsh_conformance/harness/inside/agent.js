@@ -30,10 +30,10 @@ export function agentOperations(ctx) {
     caller: () => handle?.agent,
     dismissCaller,
 
-    /** The model's server lives here, so it needs only dsh's loopback. */
+    /** The model's server lives here, so it needs only dsh's loopback. It must not keep a dsh alive that has given up. */
     async serveModel({ port, replies }) {
       script = replies
-      await once(createServer(answer).listen(port, '127.0.0.1'), 'listening')
+      await once(createServer(answer).listen(port, '127.0.0.1').unref(), 'listening')
     },
 
     /** Returns the events that the harness and its plugins added to the session. */

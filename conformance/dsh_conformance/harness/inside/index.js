@@ -21,7 +21,7 @@ function openTunnel({ port, path }) {
     const far = connect({ path })
     near.on('error', () => far.destroy()).pipe(far)
     far.on('error', () => near.destroy()).pipe(near)
-  }).listen(port, '127.0.0.1')
+  }).listen(port, '127.0.0.1').unref()
 }
 
 /** Nothing more runs in this thread until Python kills the process, or is long gone. */
