@@ -94,9 +94,9 @@ def recall_with(scratch: Path, config: str = "", **manifest: object) -> Path:
 def reruns(scratch: Path, *flags: str) -> list[float]:
     """From a save under --watch to the result of the clause that had failed."""
     source = recall_with(scratch) / "index.js"
-    faulty, seconds = source.read_text().replace("Math.min(Math.max(top_k, 1), 50)", "50"), []
+    faulty, seconds = source.read_text().replace("q.toLowerCase()", "q"), []
     source.write_text(faulty)
-    command = [GATE, "check", str(source.parent), "--watch", "--only", "limits.*", *flags]
+    command = [GATE, "check", str(source.parent), "--watch", "--only", "search.case-insensitive", *flags]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as watcher:
         assert watcher.stderr
         for _ in range(ROUNDS):
@@ -104,7 +104,7 @@ def reruns(scratch: Path, *flags: str) -> list[float]:
             time.sleep(2)  # As an author does.
             started = time.perf_counter()
             source.write_text(faulty)
-            next(line for line in watcher.stderr if line.startswith("limits."))
+            next(line for line in watcher.stderr if line.startswith("search."))
             seconds.append(time.perf_counter() - started)
         watcher.terminate()
     return seconds

@@ -150,6 +150,7 @@ def test_urgent_clauses_come_first_after_the_wiring():
     for clause in ("turn.completes", "read.summary", "package.manifest"):
         first_lane = next(iter(lanes(THREE_TOOLS, urgent={clause}).values()))
         assert next(task.clause.id for task in first_lane if not task.clause.wiring) == clause
+        assert [task.clause.id for task in first_lane if task.is_urgent] == [clause]
 
 
 def test_a_backend_is_searched_and_restarted_under_a_brief_startup():

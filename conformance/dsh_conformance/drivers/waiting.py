@@ -37,6 +37,7 @@ class Grace:
     seconds: float
     was_in_vain: bool = False
     was_of_use: bool = False
+    is_waived: bool = False
 
 
 class Deadline:
@@ -86,7 +87,7 @@ class Deadline:
     def _watch(self, breaches: list[Violation], attempt: Callable[[], object], is_behind: Callable[[], bool]) -> None:
         grace = self._grace
         is_hopeless = self._calls.transcript.has_fault or (grace.was_in_vain and not grace.was_of_use)
-        if not breaches or self._has_watched or is_hopeless:
+        if not breaches or self._has_watched or is_hopeless or grace.is_waived:
             return
         self._has_watched = True
         with self.aside():

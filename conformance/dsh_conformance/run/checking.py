@@ -57,6 +57,7 @@ class Checker:
         """Runs the clause's check on each role. The gravest result stands."""
         rig = self._rig_for(job)
         rig.calls.barred, rig.calls.made = job.barred, set()
+        rig.grace.is_waived = job.is_urgent  # The run before has said whether it was merely late.
         report = Report(result=bare_result(clause_of(job.clause), job.site.runtime.label, job.lane, "error"))
         roles = job.roles if self._checks.runs_on_each_role(job.clause) else job.roles[:1]
         report.result = gravest([self._check_role(job, rig, role, report) for role in roles or [None]])

@@ -107,5 +107,6 @@ class Dispatch:
             roles=task.roles,
             watched=list(task.watched),
             barred=self._downs.barred(),
+            is_urgent=task.is_urgent,
         )
         return Report.model_validate_json(worker.ask(Request(check=job).model_dump_json()))

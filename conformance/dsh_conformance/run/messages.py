@@ -60,6 +60,7 @@ class Job(Message):
     roles: tuple[Role, ...]
     watched: list[str]  # The clauses about traces, which every check may break.
     barred: dict[str, str]  # The calls not to make, each with the reason.
+    is_urgent: bool
 
 
 class Request(Message):

@@ -44,6 +44,7 @@ class Task:
     exemption: str | None = None  # Why the clause says nothing about this subject.
     obstacle: str | None = None  # Why it cannot be checked.
     watched: tuple[str, ...] = ()  # The clauses of its lane that any check may break, and that are looked at after it.
+    is_urgent: bool = False  # It failed in the run before, and someone is waiting for it.
 
     @property
     def cost(self) -> int:
@@ -85,12 +86,12 @@ def plan(
         planned.setdefault(task.lane, []).append(task)
     for lane, in_lane in planned.items():
         watched = watched_in(lane, tasks)
-        planned[lane] = [replace(task, watched=watched) for task in in_lane]
+        planned[lane] = [replace(task, watched=watched, is_urgent=task.clause.id in urgent) for task in in_lane]
     # Parts would share a server, where a check that must come last could spoil the others.
     planned = shared_out(planned, 1 if claims.has_servers else workers)
     for in_lane in planned.values():
-        in_lane.sort(key=lambda task: (not task.clause.wiring, task.clause.id not in urgent))
-    return dict(sorted(planned.items(), key=lambda lane: precedence(lane[0], planned, survey, urgent)))
+        in_lane.sort(key=lambda task: (not task.clause.wiring, not task.is_urgent))
+    return dict(sorted(planned.items(), key=lambda lane: precedence(lane[0], planned, survey)))
 
 
 def watched_in(lane: Lane, tasks: Sequence[Task]) -> tuple[str, ...]:
@@ -104,13 +105,11 @@ def cost_of(lane: Lane, tasks: Sequence[Task]) -> int:
     return BOOT_COSTS[lane.stage] + sum(task.cost for task in tasks)
 
 
-def precedence(
-    lane: Lane, planned: dict[Lane, list[Task]], survey: Survey | None, urgent: Collection[str]
-) -> tuple[bool, bool, int]:
+def precedence(lane: Lane, planned: dict[Lane, list[Task]], survey: Survey | None) -> tuple[bool, bool, int]:
     """What is urgent, then the lane that can use the survey's harness, then the longest, so that short ones fill in."""
     together = [each for each in planned if each == lane or each.continues(lane)]
     return (
-        not any(task.clause.id in urgent for task in planned[lane]),
+        not any(task.is_urgent for task in planned[lane]),
         lane != Lane("main", survey.open_at if survey else None),
         -cost_of(lane, [task for each in together for task in planned[each]]),
     )
