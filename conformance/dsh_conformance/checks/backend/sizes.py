@@ -13,8 +13,8 @@ from dsh_fixtures.logs import Log
 from dsh_fixtures.named import LARGE_STORE, LONG_MESSAGE, LONG_SESSION, buried, many
 
 # V8 holds no string of 2**29 characters.
-PIECE, PIECES = 2**23 // 6, 65
-STRETCHED = "\x1b" * 1000
+PIECE, PIECES = 2**23, 65
+STRETCHED = "a long thought"
 
 
 @clause("backend.far-end")
@@ -45,8 +45,7 @@ def test_a_log_of_a_newer_harness_does_not_fail_every_search(backend: Backend) -
     event = {"type": "future/event", "seq": len(Log(foreign, backend.rig.dialect.log_format).events), "time": 1}
     foreign = foreign.then(Foreign(json.dumps(event | {"data": {}})))
     backend.prepare(stored("older", says="nginx"), foreign, stored("newer", says="nginx"))
-    backend.rig.transcript.note("foreign ends in an event of a type that this harness does not know")
-    backend.rig.transcript.has_fault = True
+    backend.rig.transcript.note_fault("foreign ends in an event of a type that this harness does not know")
     backend.start_up()
     expect_found(backend, "nginx", "older", "newer")
 
@@ -60,8 +59,7 @@ def test_a_huge_session_does_not_fail_every_search(backend: Backend) -> None:
     backend.catch_up()
     backend.slowness = 10
     rig.spend()
-    rig.transcript.note(f"add {PIECES} replies to huge, each with {PIECE:,} characters of reasoning")
-    rig.transcript.has_fault = True
+    rig.transcript.note_fault(f"add {PIECES} replies to huge, each with {PIECE:,} characters of reasoning")
     grown = backend.world.sessions["huge"].then(Marker("appended"), *[Replied("ok", reasoning=STRETCHED)] * PIECES)
     events = Log(grown, rig.dialect.log_format).events[len(backend.world.log("huge").events) :]
     StorageProbe(rig.harness).append_stretched(backend.world.id_of("huge"), events, STRETCHED, PIECE)
