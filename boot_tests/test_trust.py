@@ -141,9 +141,10 @@ def test_an_earlier_pass_does_not_outlive_a_config_error_or_an_early_signal(tmp_
     assert not report.exists() or json.loads(report.read_text())["verdict"] == "error"
 
 
-def test_a_report_on_stdout_goes_after_what_the_users_log_holds(tmp_path):
-    (log := tmp_path / "ci.log").write_text("earlier\n")
-    with log.open("a") as file:
+@pytest.mark.parametrize("mode", ["a", "w"])
+def test_a_report_on_stdout_goes_after_what_the_users_log_holds(mode, tmp_path):
+    with (log := tmp_path / "ci.log").open(mode) as file:
+        print("earlier", file=file, flush=True)
         subprocess.run([GATE, "check", "--only", "package.manifest", "--json", "/dev/stdout"], stdout=file, check=True)
     assert log.read_text().startswith("earlier\n{")
     assert "PASS (partial)" in log.read_text()

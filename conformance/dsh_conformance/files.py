@@ -10,7 +10,7 @@ from typing import Any, TypeVar
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
 from dsh_conformance.errors import NoVerdict, UsageError
-from dsh_conformance.streams import is_stream
+from dsh_conformance.streams import append_to, is_stream
 
 LARGEST_FILE = 2**20
 
@@ -63,8 +63,7 @@ def describe_invalid(error: ValidationError) -> str:
 def write_text(path: Path, text: str) -> None:
     try:
         if is_stream(path):
-            with path.open("a", encoding="utf-8") as stream:
-                stream.write(text)
+            append_to(path, text)
             return
         target = path.resolve()
         target.parent.mkdir(parents=True, exist_ok=True)
