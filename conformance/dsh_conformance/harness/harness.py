@@ -101,8 +101,8 @@ class Harness:
         config = setup.subject.config if setup.subject else Config()
         declared = {name: str(value) for name, value in with_addresses(config.env, ports).items()}
         model = {"DEEPSEEK_BASE_URL": f"http://127.0.0.1:{model_port}", "DEEPSEEK_API_KEY": "scripted"}
-        self._environment = passed_on(config.pass_env) | declared | throwaway(self.home.root) | model
-        self._environment = {"TZ": TIME_ZONE} | (TUNING if host.is_tuned else {}) | self._environment
+        defaults = {"TZ": TIME_ZONE} | (TUNING if host.is_tuned else {})
+        self._environment = defaults | passed_on(config.pass_env) | declared | throwaway(self.home.root) | model
 
     def start(self) -> None:
         """Returns when the loader has settled. After `stop`, it starts a new process on the same home."""

@@ -79,10 +79,11 @@ class Dispatch:
 
     def late_tools(self) -> list[str]:
         """Those that came after the survey, in a harness like the one that was surveyed."""
+        if not (self._survey.is_wired or self._survey.tools):  # The survey never came to look for tools.
+            return []
         surveyed = ("main", self._survey.open_at)
         reports = [report for task, report in self.reports if (task.lane.stage, task.lane.open_at) == surveyed]
-        has_looked = self._survey.is_wired or self._survey.tools
-        return sorted({tool for each in reports for tool in each.tools if has_looked} - set(self._survey.tools))
+        return sorted({tool for each in reports for tool in each.tools} - set(self._survey.tools))
 
     def _run_lane(self, tasks: Sequence[Task], worker: Worker) -> None:
         for done, task in enumerate(tasks, start=1):
