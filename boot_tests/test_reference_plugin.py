@@ -9,6 +9,7 @@ import pytest
 from dsh_conformance.contract.contracts import READ, SEARCH
 from dsh_conformance.contract.shapes import SearchResult
 from dsh_conformance.drivers.booting import boot
+from dsh_conformance.harness.harness import Harness, Host
 from dsh_conformance.harness.process import family
 from dsh_fixtures.corpus import Said, UsedTool, live, stored
 from dsh_fixtures.named import many
@@ -93,7 +94,7 @@ def test_the_text_tool_is_opt_in(mount):
 
 
 def warnings_of_a_boot_without_tools(rig):
-    activation = boot(rig.setup, type(rig.host)(timeout=3))
+    activation = boot(Harness(rig.setup, Host(timeout=3)))
     activation.harness.close()
     assert (activation.problem, activation.tools) == (None, [])
     return activation.messages

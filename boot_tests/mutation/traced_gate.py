@@ -1,50 +1,45 @@
 """A gate that stays up for many runs, and tells at which sites each one found fault.
 
-It is a pytest plugin, like the gate's workers, and takes the arguments of one `dsh-conform check` on each line.
+It takes the arguments of one `dsh-conform check` on each line.
 A run has its own install and its own harness, as ever. What is saved is starting Python and pytest each time.
 """
 
+import gc
 import inspect
 import json
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import fields
 from unittest.mock import patch
-
-import pytest
 
 from dsh_conformance.checks.support import exploring
 from dsh_conformance.cli import build_parser
 from dsh_conformance.contract.expect import Violation
-from dsh_conformance.options import Extent, Mounting
+from dsh_conformance.options import Extent, Mounting, part_of
 from dsh_conformance.report.record import Record, Result
 from dsh_conformance.report.text import Cleaner
 from dsh_conformance.run import checking
+from dsh_conformance.run.collecting import with_checks
 from dsh_conformance.run.gate import Run
-from dsh_conformance.run.messages import Context, Request
-from dsh_conformance.run.selection import select
-from dsh_conformance.run.worker import Items
+from dsh_conformance.run.selection import foresee, modules_for, select
+from dsh_conformance.run.worker import Desk
 from dsh_conformance.scratch import scratch_folder
 from dsh_conformance.subject.prepare import config_for
 from mutation.sites import Site, calls_under_way
 
 
 class WorkerInProcess:
-    def __init__(self, items: Items) -> None:
-        self._items = items
+    def __init__(self, checks: checking.Checks) -> None:
+        self._desk, self._checks = Desk(), checks
 
     def tell(self, line: str) -> None:
-        self._checker = checking.Checker(Context.model_validate_json(line), self._items)
+        self._desk.answer(line, self._checks)
 
     def ask(self, line: str) -> str:
-        request = Request.model_validate_json(line)
-        answer = self._checker.check(request.check) if request.check else self._checker.survey(request.survey)
-        return answer.model_dump_json()
+        return self._desk.answer(line, self._checks).model_dump_json()
 
     def kill(self) -> None:
-        if hasattr(self, "_checker"):
-            self._checker._close()
+        self._desk.close()
 
 
 @contextmanager
@@ -67,12 +62,10 @@ def tracing() -> Iterator[set[Site]]:
         yield fired
 
 
-def check(arguments: list[str], items: Items) -> Record:
+def check(arguments: list[str], checks: checking.Checks) -> Record:
     options = build_parser().parse_args(["check", *arguments])
-    mounting, extent = (
-        kind(**{field.name: getattr(options, field.name) for field in fields(kind)}) for kind in (Mounting, Extent)
-    )
-    config, worker = config_for(options.subject, options.config), WorkerInProcess(items)
+    mounting, extent = part_of(options, Mounting), part_of(options, Extent)
+    config, worker = config_for(options.subject, options.config), WorkerInProcess(checks)
     selected = select(options.only, [case.name for case in config.case])
     with scratch_folder() as scratch:
         try:
@@ -82,15 +75,18 @@ def check(arguments: list[str], items: Items) -> Record:
             worker.kill()
 
 
-@pytest.hookimpl(tryfirst=True)
-def pytest_runtestloop(session: pytest.Session) -> bool:
+def serve(checks: checking.Checks) -> None:
     exploring.SHRINK_ATTEMPTS = 0  # The first example that fails will do. Shrinking it takes ten times as long.
     with os.fdopen(os.dup(1), "w", encoding="utf-8") as answers, open(0, encoding="utf-8", closefd=False) as lines:
         os.dup2(2, 1)  # A stray print must not be taken for an answer.
         for line in lines:
             with tracing() as fired:
-                record = check(json.loads(line), Items(session))
+                record = check(json.loads(line), checks)
             print(
                 json.dumps({"record": record.model_dump(mode="json"), "fired": list(fired)}), file=answers, flush=True
             )
-    return True
+
+
+if __name__ == "__main__":
+    gc.set_threshold(100_000)
+    with_checks(list(map(str, modules_for(foresee([])))), serve)

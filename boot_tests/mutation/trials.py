@@ -13,9 +13,8 @@ from filelock import FileLock
 
 from dsh_conformance.contract.registry import clause_of
 from dsh_conformance.report.record import Record
-from dsh_conformance.run.pool import LAUNCH, SHUT_OUT
-from dsh_conformance.run.selection import foresee, modules_for
-from mutation.sites import PACKAGE, Site
+from dsh_conformance.run.pool import SHUT_OUT
+from mutation.sites import Site
 from subjects.variants import Mutant
 
 
@@ -82,9 +81,8 @@ class Trials:
         inherited = {name: value for name, value in os.environ.items() if not name.startswith(SHUT_OUT)}
         paths = [str(Path(__file__).parent.parent), *filter(None, [os.environ.get("PYTHONPATH")])]
         own = {"PYTHONPATH": os.pathsep.join(paths), "PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1"}
-        pytest = [sys.executable, "-P", "-c", LAUNCH, "-c", PACKAGE / "run" / "pytest.ini", "--rootdir", PACKAGE]
         return subprocess.Popen(
-            [*self._enter, *pytest, "-p", "mutation.traced_gate", *modules_for(foresee([]))],
+            [*self._enter, sys.executable, "-P", "-m", "mutation.traced_gate"],
             cwd=mkdtemp(dir=self._folder),
             env=inherited | own | self._env,
             stdin=subprocess.PIPE,

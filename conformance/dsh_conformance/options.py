@@ -1,9 +1,11 @@
 """What `dsh-conform check` was asked to do, in the parts that belong together."""
 
+import argparse
 import shlex
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
+from typing import TypeVar
 
 from dsh_conformance.modes import Mode
 
@@ -38,6 +40,13 @@ class Extent:
     thorough: bool
     seed: int
     no_baseline: bool
+
+
+Part = TypeVar("Part", Mounting, Extent)
+
+
+def part_of(options: argparse.Namespace, kind: type[Part]) -> Part:
+    return kind(**{field.name: getattr(options, field.name) for field in fields(kind)})
 
 
 def command_line(mounting: Mounting, extent: Extent) -> str:

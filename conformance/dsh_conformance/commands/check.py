@@ -4,7 +4,6 @@ import argparse
 import contextlib
 import re
 from collections.abc import Iterator, Sequence
-from dataclasses import fields
 from pathlib import Path
 from typing import TYPE_CHECKING
 
@@ -13,7 +12,7 @@ from dsh_conformance.commands.progress import announce, progress_bar
 from dsh_conformance.contract.registry import Clause
 from dsh_conformance.errors import UsageError
 from dsh_conformance.modes import MODES, Mode
-from dsh_conformance.options import CONFIG_NAME, DEFAULT_IMAGE, VIEWS, Extent, Mounting
+from dsh_conformance.options import CONFIG_NAME, DEFAULT_IMAGE, VIEWS, Extent, Mounting, part_of
 from dsh_conformance.run.pool import Worker, start_workers
 from dsh_conformance.run.selection import LEAST_SHARE, foresee, modules_for, select
 from dsh_conformance.scratch import scratch_folder
@@ -41,7 +40,7 @@ def run(options: argparse.Namespace) -> int:
 
 @contextlib.contextmanager
 def ready_workers(options: argparse.Namespace) -> Iterator[tuple[Path, Sequence[Worker]]]:
-    """They import pytest while this process imports the rest and installs the subject."""
+    """They start while this process imports the rest and installs the subject."""
     foreseen = foresee(options.only)
     with scratch_folder() as scratch:
         workers = start_workers(
@@ -72,9 +71,7 @@ def check_and_report(
     selected = select(options.only, cases)
     cleaner = Cleaner(passed_on(config.pass_env).values(), scratch)
     known = baseline.load(options.baseline, may_be_missing=options.update_baseline) if options.baseline else None
-    mounting = Mounting(**{field.name: getattr(options, field.name) for field in fields(Mounting)})
-    extent = Extent(**{field.name: getattr(options, field.name) for field in fields(Extent)})
-    gate = Run(mounting, extent, config, selected, scratch, cleaner, follower)
+    gate = Run(part_of(options, Mounting), part_of(options, Extent), config, selected, scratch, cleaner, follower)
     # A gate that is killed cannot write its reports.
     for view, path in files_of(options).items():
         if path in options.withdrawn:

@@ -10,6 +10,7 @@ import tomlkit
 
 from dsh_conformance.contract.contracts import ANY_TOOL, SERVICES
 from dsh_conformance.contract.survey import Survey
+from dsh_conformance.drivers.rig import Rig
 from dsh_conformance.drivers.surveying import Surveyor
 from dsh_conformance.environment import passed_on
 from dsh_conformance.errors import NoVerdict
@@ -70,7 +71,7 @@ def survey_of(subject: Subject, scratch: Path) -> tuple[Survey, str | None]:
     open_at, config = mode_to_survey(subject.modes()), subject.config
     setup = Setup(find_runtime(None, scratch), subject, scratch, open_at, config.profile, allow_version=True)
     with servers.running(config.servers, scratch) as addresses:
-        surveyor = Surveyor(setup, Host(servers=addresses))
+        surveyor = Surveyor(Rig(setup, Host(servers=addresses)))
         try:
             if (survey := surveyor.survey()).is_wired:
                 return survey, None

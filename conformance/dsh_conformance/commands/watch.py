@@ -9,6 +9,7 @@ from pathlib import Path
 
 import watchfiles
 
+from dsh_conformance.commands.head_start import HeadStart
 from dsh_conformance.commands.progress import announce
 from dsh_conformance.errors import GateError, NoVerdict, UsageError
 from dsh_conformance.options import VIEWS
@@ -19,6 +20,7 @@ from dsh_conformance.run.pool import Worker
 from dsh_conformance.stale_reports import withdraw
 from dsh_conformance.subject.project import Project
 
+NO_CLUTTER = watchfiles.DefaultFilter()
 Prepare = Callable[[argparse.Namespace], AbstractContextManager[tuple[Path, Sequence[Worker]]]]
 Check = Callable[[argparse.Namespace, Path, Sequence[Worker], Follower], Record]
 
@@ -41,7 +43,7 @@ class Saves:
             # An editor may save by renaming, which a watch on the file itself would not survive.
             places = {*self._folders, *(path.parent for path in self._inputs if not self._within(path))}
             for changes in watchfiles.watch(
-                *places, watch_filter=self._is_input, stop_event=over, step=20, rust_timeout=20, yield_on_timeout=True
+                *places, watch_filter=self._is_save, stop_event=over, step=20, rust_timeout=20, yield_on_timeout=True
             ):
                 begun.set()
                 if changes:
@@ -60,11 +62,13 @@ class Saves:
             over.set()
             thread.join()
 
-    def _is_input(self, change: watchfiles.Change, name: str) -> bool:
-        path = Path(name)
-        if path in self._reports or path.is_dir() or any(part.startswith(".staging-") for part in path.parts):
+    def is_input(self, path: Path) -> bool:
+        if path in self._reports or any(part.startswith(".staging-") for part in path.parts):
             return False
-        return path in self._inputs or any(watchfiles.DefaultFilter()(change, each) for each in self._within(path))
+        return path in self._inputs or any(NO_CLUTTER(watchfiles.Change.modified, each) for each in self._within(path))
+
+    def _is_save(self, _change: watchfiles.Change, name: str) -> bool:
+        return not Path(name).is_dir() and self.is_input(Path(name))
 
     def _within(self, path: Path) -> list[str]:
         """Relative to the package, or to one of the workspace that it needs."""
@@ -88,12 +92,16 @@ def watch(options: argparse.Namespace, ready_workers: Prepare, check: Check) -> 
         saves.happened.set()
         while True:
             with ready_workers(options) as (scratch, workers):  # Before the save, so that the run need not wait.
+                head_start = HeadStart(options, scratch, workers)
+                if not saves.happened.is_set():
+                    head_start.take(saves.is_input)
                 saves.happened.wait()
                 saves.happened.clear()
                 saves.outdated, exit_code = workers, NoVerdict.exit_code
                 options.withdrawn = withdraw(path for view in VIEWS if (path := getattr(options, view)))
+                follower = Follower(failed, tell, saves.happened.is_set, head_start.installed())
                 try:
-                    record = check(options, scratch, workers, Follower(failed, tell, saves.happened.is_set))
+                    record = check(options, scratch, workers, follower)
                 except GateError as error:
                     exit_code = error.exit_code
                     announce(complaint(error))

@@ -9,8 +9,7 @@ from dsh_conformance.contract.contracts import CONTRACTS, SERVICES
 from dsh_conformance.drivers.activation import Activation, gist
 from dsh_conformance.drivers.waiting import patience_of, poll
 from dsh_conformance.errors import NoVerdict
-from dsh_conformance.harness.harness import Harness, HarnessDown, Host
-from dsh_conformance.harness.profile import Setup
+from dsh_conformance.harness.harness import Harness, HarnessDown
 from dsh_conformance.modes import Profile
 
 PROFILES: tuple[Profile, ...] = get_args(Profile)
@@ -18,11 +17,11 @@ PROFILES: tuple[Profile, ...] = get_args(Profile)
 NEED_A_MODEL = {"llm", "agents", "agentLoop"}
 
 
-def boot(setup: Setup, host: Host) -> Activation:
-    activation = Activation(Harness(setup, host))
+def boot(harness: Harness) -> Activation:
+    activation = Activation(harness)
     try:
-        activation.harness.start()
-        activation.harness.flush_output()
+        harness.start()
+        harness.flush_output()
         activation.refresh()
     except HarnessDown as down:
         return replace(activation, down=down)
@@ -69,13 +68,14 @@ def needs_more(activation: Activation) -> bool:
     return is_idle and activation.awaits_service
 
 
-def activate(setup: Setup, host: Host, awaited: Collection[str] | None = None) -> Activation:
+def activate(harness: Harness, awaited: Collection[str] | None = None) -> Activation:
     """`awaited` are the tools that a survey has found on this profile. Without one, the profile may be too small."""
-    for profile in PROFILES[PROFILES.index(setup.profile) :]:
-        activation = with_tools(boot(replace(setup, profile=profile), host), awaited)
-        if awaited is not None or profile == PROFILES[-1] or not needs_more(activation):
+    setup, activation = harness.setup, with_tools(boot(harness), awaited)
+    for profile in PROFILES[PROFILES.index(setup.profile) + 1 :]:
+        if awaited is not None or not needs_more(activation):
             break
         activation.harness.close()
+        activation = with_tools(boot(Harness(replace(setup, profile=profile), harness.host)), awaited)
     is_in_doubt = activation.down or activation.subject.is_stock or activation.awaits_service
     if activation.problem and is_in_doubt and not setup.without_row:
         require_working_harness(activation)
@@ -85,7 +85,7 @@ def activate(setup: Setup, host: Host, awaited: Collection[str] | None = None) -
 def require_working_harness(failed: Activation) -> None:
     """Blame needs a control: the same boot without the subject."""
     setup = replace(failed.harness.setup, subject=None, sidelined_store=None)
-    control = boot(setup, failed.harness.host)
+    control = boot(Harness(setup, failed.harness.host))
     control.harness.close()
     awaited = {service for row in failed.rows for service in row.missing}
     stuck = [row for row in control.state.rows if row.error and awaited]

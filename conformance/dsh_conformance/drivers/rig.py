@@ -38,6 +38,7 @@ class Rig:
         self.usual_caller: Json | None = None  # The header of a calling agent that the next corpus can keep.
         self.turns_work: bool | None = None  # Without the subject, once that has been tried.
         self.earlier_stdout = ""  # That of the processes which ran on this home before.
+        self.held: Harness | None = None  # One whose boot has begun, for the first use.
         self._tools = tools
         self._booted: tuple[Activation, Rows] | None = None
         self._is_spent = self._is_at_risk = False
@@ -126,6 +127,9 @@ class Rig:
     def close(self) -> None:
         if self._booted:
             self.activation.harness.close()
+        if self.held:
+            self.held.close()
+        self.held = None
         self._booted, self.usual_caller, self._is_spent, self.earlier_stdout = None, None, False, ""
 
     def restart_process(self, kill: bool = False) -> None:
@@ -164,7 +168,8 @@ class Rig:
 
     def _boot(self) -> tuple[Activation, Rows]:
         if self._booted is None:
-            activation = activate(self.setup, self.host, self._tools)
+            harness, self.held = self.held or Harness(self.setup, self.host), None
+            activation = activate(harness, self._tools)
             self.setup = replace(self.setup, profile=activation.harness.setup.profile)
             tools = [tool.name for tool in activation.tools] if self._tools is None else self._tools
             self._booted = (activation, Rows(activation, self.calls, tools))

@@ -36,10 +36,10 @@ RENEWALS: tuple[Renewal, ...] = ("reload", "restart")
 
 
 class Surveyor:
-    """It surveys in `setup.open_at`. Where it finds no search tool there, it tries the other engine too."""
+    """It surveys in the rig's mode. Where it finds no search tool there, it tries the other engine too."""
 
-    def __init__(self, setup: Setup, host: Host, late_tools: Collection[str] = ()) -> None:
-        self.rig = Rig(setup, host)  # It is left running, for checks to use.
+    def __init__(self, rig: Rig, late_tools: Collection[str] = ()) -> None:
+        self.rig = rig  # It is left running, for checks to use.
         self._config = self.rig.subject.config
         self._late_tools = late_tools
         self._discovery = Discovery([], observes_scope=False)
@@ -207,7 +207,7 @@ class Surveyor:
 def surveyed(setup: Setup, host: Host) -> Survey:
     """In the mode that the subject claims, for a caller that has no use for the harness."""
     assert setup.subject
-    surveyor = Surveyor(replace(setup, open_at=mode_to_survey(setup.subject.modes())), host)
+    surveyor = Surveyor(Rig(replace(setup, open_at=mode_to_survey(setup.subject.modes())), host))
     try:
         return surveyor.survey()
     finally:

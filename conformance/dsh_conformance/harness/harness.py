@@ -3,12 +3,13 @@
 import contextlib
 import copy
 import json
+import shutil
 import time
-from collections.abc import Callable, Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from tempfile import mkdtemp
-from typing import Any
+from typing import Any, Self
 
 from dsh_conformance.environment import passed_on, throwaway
 from dsh_conformance.errors import NoVerdict
@@ -17,7 +18,7 @@ from dsh_conformance.harness.dialect import WATCHED
 from dsh_conformance.harness.output import MARK
 from dsh_conformance.harness.probe import Probe, Ticket
 from dsh_conformance.harness.process import LocalProcess, Process, family, memory_of
-from dsh_conformance.harness.profile import PROFILE, Home, Setup, last_layer, write_profile
+from dsh_conformance.harness.profile import PROBE, PROFILE, Home, Setup, last_layer, size_and_time, write_profile
 from dsh_conformance.harness.relay import Address, Relay, reserve_port
 from dsh_conformance.harness.scripted_model import script
 from dsh_conformance.harness.shipped import SHIPPED
@@ -104,8 +105,36 @@ class Harness:
         defaults = {"TZ": TIME_ZONE} | (TUNING if host.is_tuned else {})
         self._environment = defaults | passed_on(config.pass_env) | declared | throwaway(self.home.root) | model
 
+    def hold(self) -> Self:
+        """Begins the boot, which stops short of the subject's code until `start`."""
+        home, options = self.home, self._environment.get("NODE_OPTIONS", "")
+        hold = {"marker": str(home.hold_marker), "packages": str(home.packages), "nodeOptions": options}
+        preload = json.dumps(str(home.packages / PROBE / "hold.cjs"), ensure_ascii=False)
+        home.hold_marker.touch()
+        self._launch({"DSH_CONFORM_HOLD": json.dumps(hold), "NODE_OPTIONS": f"{options} --require {preload}"})
+        return self
+
+    def with_edits(self, names: Sequence[str]) -> Self:
+        """Brings these files of the subject up to date, before its code is loaded."""
+        subject = self.setup.subject
+        if names and subject and subject.folder:
+            for name in names:
+                path = str(self.home.packages / subject.manifest.name / name)
+                shutil.copy2(subject.folder / name, path)
+                self.prepared_files[path] = size_and_time(path)
+        return self
+
     def start(self) -> None:
         """Returns when the loader has settled. After `stop`, it starts a new process on the same home."""
+        if self.is_up:
+            self.home.hold_marker.unlink()
+        else:
+            self._launch({})
+        self._guarded(Ticket(0, "start-up", self.own_timeout), self._channel.accept)
+        self.probe.await_loader(V8_FLAGS if self.host.is_tuned else {})
+
+    def _launch(self, variables: dict[str, str]) -> None:
+        environment = self._environment | variables
         command = [*self.setup.runtime.command, "--profile", PROFILE]
         command += SHIPPED[self.setup.profile].arguments if self.setup.profile in SHIPPED else ()
         if self.host.image and self.setup.runtime.node:
@@ -113,12 +142,10 @@ class Harness:
         if self.host.image:
             from dsh_conformance.harness.container import ContainerProcess  # Late: slow to import.
 
-            self.process = ContainerProcess(command, self._environment, self.home, self.host.image, self.setup.scratch)
+            self.process = ContainerProcess(command, environment, self.home, self.host.image, self.setup.scratch)
         else:
-            self.process = LocalProcess(command, self._environment, self.home)
+            self.process = LocalProcess(command, environment, self.home)
         self.is_up, self._marks = True, 0
-        self._guarded(Ticket(0, "start-up", self.own_timeout), self._channel.accept)
-        self.probe.await_loader(V8_FLAGS if self.host.is_tuned else {})
 
     @contextlib.contextmanager
     def second_process(self) -> Iterator["Harness"]:

@@ -14,6 +14,7 @@ from dsh_conformance.harness.runtimes import Runtime
 from dsh_conformance.harness.shipped import SHIPPED, shipped_rows, silencing_patch
 from dsh_conformance.modes import Mode, Profile
 from dsh_conformance.subject.config import with_addresses
+from dsh_conformance.subject.manifest import CODE_AND_DOCS
 from dsh_conformance.subject.model import Subject
 from dsh_conformance.subject.patch import EXPRESSION, QUERY_ROW, STORE_ROW, changed, config_of
 from dsh_fixtures.values import Json
@@ -25,7 +26,6 @@ COMPANION_ROW = "session-search"
 SEARCH_ROWS = ("session", "system-prompt", "tools", STORE_ROW, QUERY_ROW)
 # What it takes to make an agent that calls the tools. It has no model.
 CALLER_ROWS = ("llm", "agent", "session-projection", "agent-loop")
-CODE_AND_DOCS = (".js", ".cjs", ".mjs", ".ts", ".cts", ".mts", ".map", ".flow", ".md")
 
 
 @dataclass(frozen=True)
@@ -82,10 +82,14 @@ class Home:
         """Where the packed dsh unpacks native code."""
         return self.root / HOME / ".cache" / "pkg"
 
+    @property
+    def hold_marker(self) -> Path:
+        return self.root / "held"
+
     def files(self) -> dict[str, tuple[int, float]]:
         """As the probe lists them. Only for a home in which no subject has run yet."""
         paths = (os.path.join(parent, name) for parent, _, names in os.walk(self.root) for name in names)  # noqa: PTH118
-        return {path: ((stats := os.lstat(path)).st_size, stats.st_mtime_ns / 1e6) for path in paths}
+        return {path: size_and_time(path) for path in paths}
 
     @property
     def own_files(self) -> list[str]:
@@ -99,6 +103,11 @@ class Home:
         native = [self.addons, self.root / "tmp" / "node-addon-"]
         spilled = self.root / "tmp" / "dsh-spill"
         return [str(path) for path in (self.store, self.indexes, spilled, *kept, *modules, *native)]
+
+
+def size_and_time(path: str) -> tuple[int, float]:
+    stats = os.lstat(path)
+    return stats.st_size, stats.st_mtime_ns / 1e6
 
 
 def small_profile(store: Path, row_ids: tuple[str, ...] = SEARCH_ROWS) -> list[Json]:
@@ -126,10 +135,9 @@ def write_profile(setup: Setup, home: Home, probe_config: Json, ports: Mapping[s
             home.store.symlink_to(setup.store)
     modules = home.packages
     shutil.copytree(Path(__file__).with_name("inside"), modules / PROBE)
-    rows = [{"id": PROBE, "name": PROBE, "config": probe_config}]
     shipped = SHIPPED.get(setup.profile)
-    if not shipped:
-        rows += small_profile(home.store, SEARCH_ROWS + CALLER_ROWS)
+    rows = [] if shipped else small_profile(home.store, SEARCH_ROWS + CALLER_ROWS)
+    rows.append({"id": PROBE, "name": PROBE, "config": probe_config})  # Last, since a held boot stops at it.
     write_json(modules / PROBE / "patch.json", [{"insert": rows}])
     bundles = [*(shipped.bundles if shipped else ()), PROBE]
 

@@ -2,28 +2,39 @@
 
 import contextlib
 import secrets
-from dataclasses import replace
+from dataclasses import dataclass, replace
 from typing import Protocol
 
 from dsh_conformance.contract.contracts import STORAGE, Role
 from dsh_conformance.contract.expect import Violation, reporting_to
 from dsh_conformance.contract.registry import STAYS_UP, clause_of
+from dsh_conformance.contract.survey import Survey
 from dsh_conformance.drivers.calls import NotRun
 from dsh_conformance.drivers.rig import Rig
 from dsh_conformance.drivers.surveying import Surveyor
 from dsh_conformance.drivers.traces import TRACES
 from dsh_conformance.environment import passed_on
 from dsh_conformance.errors import NoVerdict
-from dsh_conformance.harness.harness import HarnessDown, Host
+from dsh_conformance.harness.harness import Harness, HarnessDown, Host
 from dsh_conformance.harness.profile import Setup
 from dsh_conformance.report.record import Result
 from dsh_conformance.report.text import Cleaner
-from dsh_conformance.run.fixtures import Current
 from dsh_conformance.run.judging import Attempt, judge, obstacle
-from dsh_conformance.run.messages import BETWEEN_CALLS, Context, Job, Report, Site, SurveyJob, SurveyReport
+from dsh_conformance.run.messages import BETWEEN_CALLS, Briefing, Context, Job, Report, Site, SurveyJob, SurveyReport
+from dsh_conformance.run.plan import Lane
 from dsh_conformance.run.results import bare_result, gravest
 from dsh_conformance.subject.patch import QUERY_ROW
 from dsh_conformance.subject.prepare import stock_subject
+
+
+@dataclass(frozen=True)
+class Current:
+    """What the fixtures of a check are made from."""
+
+    context: Context
+    job: Job
+    rig: Rig
+    role: Role | None
 
 
 class Checks(Protocol):
@@ -35,15 +46,26 @@ class Checks(Protocol):
 
 
 class Checker:
-    def __init__(self, context: Context, checks: Checks) -> None:
-        self._context, self._checks = context, checks
+    _checks: Checks
+
+    def __init__(self, context: Context) -> None:
+        self.context = context
         self._cleaner = Cleaner(passed_on(context.subject.config.pass_env).values(), context.scratch)
         self._rig: Rig | None = None
+        self._held: Harness | None = None
 
-    def survey(self, job: SurveyJob | None) -> SurveyReport:
-        assert job
-        self._close()
-        surveyor = Surveyor(replace(self._setup(job.site), open_at=job.open_at), self._host(job.site), job.late_tools)
+    def boot_ahead(self, briefing: Briefing) -> None:
+        if briefing.likely_lane is None:
+            return self.close()
+        site = Site(runtime=briefing.runtime, servers={})
+        rig = self._new_rig(self._setup(site, briefing.likely_lane, Survey()), self._host(site))
+        with contextlib.suppress(NoVerdict, OSError):  # It comes again when the harness is needed.
+            self._held = (rig.held or Harness(rig.setup, rig.host).hold()).with_edits(briefing.edited)
+        return None
+
+    def survey(self, job: SurveyJob) -> SurveyReport:
+        setup = self._setup(job.site, Lane("main", job.open_at), Survey())
+        surveyor = Surveyor(self._new_rig(setup, self._host(job.site)), job.late_tools)
         try:
             survey = surveyor.survey()
             surveyor.rig.end(passed=True)
@@ -53,9 +75,9 @@ class Checker:
         self._rig = surveyor.rig
         return SurveyReport(survey=survey)
 
-    def check(self, job: Job) -> Report:
+    def check(self, job: Job, checks: Checks) -> Report:
         """Runs the clause's check on each role. The gravest result stands."""
-        rig = self._rig_for(job)
+        self._checks, rig = checks, self._rig_for(job)
         rig.calls.barred, rig.calls.made = job.barred, set()
         rig.grace.is_waived = job.is_urgent  # The run before has said whether it was merely late.
         report = Report(result=bare_result(clause_of(job.clause), job.site.runtime.label, job.lane, "error"))
@@ -114,7 +136,7 @@ class Checker:
         if not self._checks.has(job.clause):
             return attempt.end(NoVerdict("the gate has no check for this clause; its installation is damaged"))
         with reporting_to(attempt.note):
-            return attempt.end(self._checks.run(Current(self._context, job, rig, role)))
+            return attempt.end(self._checks.run(Current(self.context, job, rig, role)))
 
     def _note_crash(self, job: Job, rig: Rig, down: HarnessDown, report: Report) -> None:
         report.downed = rig.calls.in_flight or BETWEEN_CALLS
@@ -141,33 +163,41 @@ class Checker:
         return {breach.way for breach in result.breaches} <= {breach.way for breach in on_stock.breaches}
 
     def _rig_for(self, job: Job) -> Rig:
-        lane, survey, host = job.lane, job.survey, self._host(job.site)
-        setup = replace(
-            self._setup(job.site),
-            open_at=lane.open_at,
-            profile="stock" if lane.stage == "turn" and survey.profile == "small" else survey.profile,
-            without_row=(survey.query_row or QUERY_ROW) if lane.stage == "no-service" else None,
-            sidelined_store=survey.store_row if lane.on_stock_store else None,
-        )
+        lane, setup, host = job.lane, self._setup(job.site, job.lane, job.survey), self._host(job.site)
         rig = self._rig
         if rig and lane.stage == "turn" and rig.setup != setup == replace(rig.setup, open_at=lane.open_at):
             rig.change_mode(lane.open_at)
         if rig is None or (rig.setup, rig.host) != (setup, host):
-            self._close()
-            rig = self._rig = Rig(setup, host, [] if setup.without_row else survey.promised_tools)
+            rig = self._rig = self._new_rig(setup, host, [] if setup.without_row else job.survey.promised_tools)
         return rig
 
-    def _setup(self, site: Site) -> Setup:
-        context = self._context
-        companion = context.companion if context.companion.is_dir() else None
+    def _new_rig(self, setup: Setup, host: Host, tools: list[str] | None = None) -> Rig:
+        """It gets the harness that was booted ahead, if that fits. All others end."""
+        rig, held = Rig(setup, host, tools), self._held
+        if held and (held.setup, held.host) == (rig.setup, rig.host):
+            rig.held, self._held = held, None
+        self.close()
+        return rig
+
+    def _setup(self, site: Site, lane: Lane, survey: Survey) -> Setup:
+        context = self.context
         return Setup(
-            site.runtime, context.subject, context.scratch, allow_version=context.allow_version, companion=companion
+            site.runtime,
+            context.subject,
+            context.scratch,
+            open_at=lane.open_at,
+            profile="stock" if lane.stage == "turn" and survey.profile == "small" else survey.profile,
+            without_row=(survey.query_row or QUERY_ROW) if lane.stage == "no-service" else None,
+            sidelined_store=survey.store_row if lane.on_stock_store else None,
+            allow_version=context.allow_version,
+            companion=context.companion,
         )
 
     def _host(self, site: Site) -> Host:
-        return Host(self._context.timeout, self._context.image, site.servers)
+        return Host(self.context.timeout, self.context.image, site.servers)
 
-    def _close(self) -> None:
-        if self._rig:
-            self._rig.close()
-        self._rig = None
+    def close(self) -> None:
+        for running in (self._rig, self._held):
+            if running:
+                running.close()
+        self._rig = self._held = None

@@ -1,6 +1,5 @@
 """The fixtures that checks ask for. A check that asks for `role`, `tool` or `anything` runs once for each role."""
 
-from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 import pytest
@@ -14,21 +13,13 @@ from dsh_conformance.drivers.search_tool import SearchTool, search_tool
 from dsh_conformance.drivers.session_tools import Plugin
 from dsh_conformance.drivers.storage import Storage
 from dsh_conformance.harness.shipped import shipped_rows
-from dsh_conformance.run.messages import Context, Job
+from dsh_conformance.run.checking import Current
 from dsh_conformance.subject.cases import Case
 from dsh_conformance.subject.model import Subject
 from dsh_fixtures.values import Json
 
 if TYPE_CHECKING:
     from dsh_conformance.checks.support.exploring import Explorer
-
-
-@dataclass(frozen=True)
-class Current:
-    context: Context
-    job: Job
-    rig: Rig
-    role: Role | None
 
 
 CURRENT = pytest.StashKey[Current]()

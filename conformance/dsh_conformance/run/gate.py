@@ -17,15 +17,16 @@ from dsh_conformance.modes import mode_to_survey
 from dsh_conformance.options import CONFIG_NAME, Extent, Mounting, command_line
 from dsh_conformance.report.record import INTERRUPTED, Checked, Record, Result, Searched, unique
 from dsh_conformance.report.text import Cleaner
+from dsh_conformance.run.briefing import Briefer
 from dsh_conformance.run.dispatch import Dispatch, Progress
-from dsh_conformance.run.messages import Context, Request, Site, SurveyJob, SurveyReport
-from dsh_conformance.run.plan import Claims, needs_survey, plan
+from dsh_conformance.run.messages import Request, Site, SurveyJob, SurveyReport
+from dsh_conformance.run.plan import Claims, claims_of, needs_survey, plan
 from dsh_conformance.run.pool import Worker
 from dsh_conformance.run.results import gathered
 from dsh_conformance.subject.config import Config
 from dsh_conformance.subject.model import Subject
-from dsh_conformance.subject.prepare import prepare
-from dsh_session_search.bundle import NAME, write_bundle
+from dsh_conformance.subject.prepare import STOCK, prepare
+from dsh_session_search.bundle import NAME
 
 UNSTEADY = (
     "the subject was inactive or lacked a tool when the gate first looked, and not when it looked again, "
@@ -48,12 +49,21 @@ def no_contract(survey: Survey) -> str:
 
 
 @dataclass(frozen=True)
+class Installed:
+    """A subject that was installed before the run."""
+
+    subject: Subject
+    edited: Sequence[str]  # Its files that have changed since the workers were told of it.
+
+
+@dataclass(frozen=True)
 class Follower:
     """Someone who does not wait for the record."""
 
     urgent: Collection[str] = ()  # The clauses to check first.
     on_result: Callable[[Result], None] = lambda _: None
     is_abandoned: Callable[[], bool] = lambda: False  # The record is no longer wanted.
+    installed: Installed | None = None
 
 
 class Run:
@@ -68,6 +78,8 @@ class Run:
         follower: Follower | None = None,
     ) -> None:
         self._follower = follower or Follower()
+        installed = self._follower.installed
+        self._installed = installed if installed and installed.subject.config == config else None
         self._mounting, self._extent, self._config = mounting, extent, config
         self._selected, self._scratch, self._cleaner = selected, scratch, cleaner
         self._record = Record(
@@ -88,7 +100,9 @@ class Run:
         try:
             runtimes = self._find_runtimes(announce)
             subject = self._install(workers, progress)
+            briefer = Briefer(self._mounting, self._extent, self._selected, self._scratch)
             for runtime, spelled in runtimes.items():
+                briefer.brief(workers, subject, runtime, self._installed.edited if self._installed else ())
                 with servers.running(self._config.servers, self._scratch) as addresses:
                     # Lanes that shared a server would see each other's sessions come and go.
                     site, hands = Site(runtime=runtime, servers=addresses), workers[:1] if addresses else workers
@@ -129,28 +143,18 @@ class Run:
             progress(0, 0, "getting the image")
             require_image(mounting.container)
         progress(0, 0, "installing the subject")
-        subject = prepare(
-            mounting.subject, self._config, self._scratch, pack=not mounting.no_pack, trusted=not mounting.container
-        )
+        if self._installed:
+            subject = self._installed.subject
+        else:
+            if mounting.subject not in (None, STOCK) and not mounting.no_pack:  # Packing leaves them the time.
+                for worker in workers:
+                    worker.tell(Request().model_dump_json())
+            subject = prepare(
+                mounting.subject, self._config, self._scratch, pack=not mounting.no_pack, trusted=not mounting.container
+            )
         version = None if subject.is_stock else self._cleaner.line(subject.manifest.version)
         self._record.subject = Checked(name=subject.manifest.name, version=version, digest=subject.digest)
         self._record.open_at = subject.modes(self._extent.open_at)
-
-        companion = self._scratch / NAME
-        if subject.means_to_replace("sessionQuery"):
-            write_bundle(companion)
-        context = Context(
-            subject=subject,
-            scratch=self._scratch,
-            companion=companion,
-            timeout=mounting.timeout,
-            image=mounting.container,
-            allow_version=mounting.allow_version,
-            seed=self._extent.seed,
-            thorough=self._extent.thorough,
-        )
-        for worker in workers:
-            worker.tell(context.model_dump_json())
         return subject
 
     def _check_on(
@@ -185,14 +189,11 @@ class Run:
         return report.survey
 
     def _claims(self, subject: Subject, survey: Survey | None) -> Claims:
-        modes = subject.modes(self._extent.open_at)
-        if survey and survey.open_at and not modes:
-            modes = self._record.open_at = [survey.open_at]
-            self._record.subject.sets_open_at = True
-        never = "never" in (subject.modes() or modes) if subject.has_open_at else False
-        is_brief = {"first-search", "startup"} <= set(modes) and not (self._extent.thorough or self._extent.open_at)
-        self._record.brief_startup = is_brief
-        return Claims(modes, never, not subject.is_stock, bool(self._config.servers), is_brief)
+        claims = claims_of(subject, self._extent, survey)
+        if claims.modes and not subject.modes(self._extent.open_at):
+            self._record.open_at, self._record.subject.sets_open_at = list(claims.modes), True
+        self._record.brief_startup = claims.is_startup_brief
+        return claims
 
     def _take_in(self, dispatch: Dispatch, survey: Survey | None, dsh: str | None) -> None:
         results = gathered(dispatch.reports, {clause.id for clause in self._selected})

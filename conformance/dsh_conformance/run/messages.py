@@ -22,11 +22,11 @@ class Message(BaseModel, defer_build=True):
 
 
 class Context(Message):
-    """What holds for the whole run. A worker gets it first."""
+    """What holds for the whole run."""
 
     subject: Subject
     scratch: Path
-    companion: Path
+    companion: Path | None
     timeout: float
     image: str | None
     allow_version: bool
@@ -39,6 +39,15 @@ class Site(Message):
 
     runtime: Runtime
     servers: dict[str, Address]
+
+
+class Briefing(Message):
+    """A worker gets it before its jobs on each harness version."""
+
+    context: Context
+    runtime: Runtime
+    likely_lane: Lane | None  # The worker begins its boot at once.
+    edited: list[str] = []  # The subject's files that have changed since the last briefing.
 
 
 class SurveyJob(Message):
@@ -64,6 +73,9 @@ class Job(Message):
 
 
 class Request(Message):
+    """An empty one has a worker get ready."""
+
+    briefing: Briefing | None = None
     survey: SurveyJob | None = None
     check: Job | None = None
 

@@ -9,7 +9,9 @@ from dsh_conformance.contract.contracts import CONTRACTS, OF_SUBJECTS, OF_SURFAC
 from dsh_conformance.contract.registry import Clause, Stage, clauses, place_in_contract
 from dsh_conformance.contract.survey import Survey
 from dsh_conformance.modes import MODES, Mode
+from dsh_conformance.options import Extent
 from dsh_conformance.run.selection import LEAST_SHARE
+from dsh_conformance.subject.model import Subject
 
 STAGES: tuple[Stage, ...] = get_args(Stage)
 # In the unit of a clause's cost.
@@ -60,6 +62,14 @@ class Claims:
     has_package: bool = True
     has_servers: bool = False
     is_startup_brief: bool = False  # It differs from first-search only in when the index opens.
+
+
+def claims_of(subject: Subject, extent: Extent, survey: Survey | None) -> Claims:
+    own_mode = [survey.open_at] if survey and survey.open_at else []
+    modes = subject.modes(extent.open_at) or own_mode
+    never = "never" in (subject.modes() or modes) if subject.has_open_at else False
+    is_brief = {"first-search", "startup"} <= set(modes) and not (extent.thorough or extent.open_at)
+    return Claims(modes, never, not subject.is_stock, bool(subject.config.servers), is_brief)
 
 
 def needs_survey(selected: Sequence[Clause]) -> bool:

@@ -13,32 +13,21 @@ from dsh_conformance.scratch import OWNER
 # Nothing of the user's may add, drop or change a check.
 SHUT_OUT = ("PYTEST_", "HYPOTHESIS_", "PYTHONINSPECT", "PYTHONWARNINGS", "PYTHONDEVMODE")
 # Collecting garbage among the objects of a thousand imports would take a sixth of the start-up.
-LAUNCH = "import gc; gc.set_threshold(100_000); import pytest; raise SystemExit(pytest.console_main())"
+LAUNCH = "import gc, sys; gc.set_threshold(100_000); from dsh_conformance.run.worker import main; sys.exit(main())"
 
 
 class Worker:
-    """Takes one JSON line, and answers with one."""
+    """Takes JSON lines, and answers those that ask something."""
 
     def __init__(self, modules: Sequence[Path], scratch: Path, number: int) -> None:
         folder = scratch / f"worker{number}"
         folder.mkdir()
         self._log = folder / "stderr.log"
-        ini = Path(__file__).with_name("pytest.ini")
         environment = {name: value for name, value in os.environ.items() if not name.startswith(SHUT_OUT)}
         with self._log.open("wb") as log:
             self._process = subprocess.Popen(
                 # -P, where -I would also hide a `pip install --user` of the gate itself.
-                [
-                    sys.executable,
-                    "-P",
-                    "-c",
-                    LAUNCH,
-                    "-c",
-                    str(ini),
-                    "--rootdir",
-                    str(ini.parent.parent),
-                    *map(str, modules),
-                ],
+                [sys.executable, "-P", "-c", LAUNCH, *map(str, modules)],
                 cwd=folder,
                 env=environment | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", OWNER: str(folder)},
                 stdin=subprocess.PIPE,

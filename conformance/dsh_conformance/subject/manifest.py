@@ -13,6 +13,7 @@ from dsh_conformance.files import describe_invalid, read_text
 
 # Packages of which one copy must serve the whole process. Plain libraries such as schemastery are not among them.
 HARNESS_PACKAGE = re.compile(r"@deepseek-ai/(dsh|cordis)(-[\w.-]+)?$")
+CODE_AND_DOCS = (".js", ".cjs", ".mjs", ".jsx", ".ts", ".tsx", ".cts", ".mts", ".map", ".flow", ".md")
 INSTALL_SCRIPTS = ("preinstall", "install", "postinstall")
 # They mean something only in the author's project. Its package manager replaces them as it packs.
 LOCAL_PROTOCOLS = ("workspace:", "catalog:", "portal:", "patch:")

@@ -4,7 +4,7 @@ from collections.abc import Collection
 from functools import cached_property
 from pathlib import Path
 
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
 from dsh_conformance.modes import MODES, Mode
 from dsh_conformance.subject.config import Config
@@ -17,7 +17,7 @@ class Subject(BaseModel):
     manifest: Manifest
     config: Config
     folder: Path | None = None  # None: the harness's own backend
-    digest: str | None = None
+    digest: str | None = Field(None, exclude=True)  # Only the record needs it.
     patch: list[Json] = []
     patch_problem: str | None = None
     uninstallable: list[str] | None = None  # The dependencies that a user cannot get. None: it was not packed.
