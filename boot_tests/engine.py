@@ -12,7 +12,7 @@ import time
 from dataclasses import dataclass
 from pathlib import Path
 
-from dsh_conformance.harness.runtimes import find_runtime
+from dsh_conformance.harness.locating import find_runtime
 from support import GATE, run
 
 PYTHON_IMAGE = "localhost/dsh-conform-test-python"

@@ -8,7 +8,7 @@ import jsonschema
 import pytest
 
 from dsh_conformance.contract.registry import clauses
-from dsh_conformance.harness.runtimes import find_runtime
+from dsh_conformance.harness.locating import find_runtime
 from subjects.variants import Variant, mutants
 from support import GATE, ROOT, check, only, run
 

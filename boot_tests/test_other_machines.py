@@ -13,8 +13,8 @@ from packaging.specifiers import SpecifierSet
 from dsh_conformance.drivers import traces
 from dsh_conformance.errors import NoVerdict
 from dsh_conformance.harness import releases
+from dsh_conformance.harness.locating import find_runtime
 from dsh_conformance.harness.process import started_by
-from dsh_conformance.harness.runtimes import find_runtime
 from dsh_conformance.subject import workspace
 from dsh_conformance.subject.config import Config
 from dsh_conformance.subject.prepare import prepare
@@ -26,7 +26,7 @@ EXAMPLES = """
 import sys
 from types import SimpleNamespace
 from dsh_conformance.checks.support.exploring import Explorer
-from dsh_conformance.subject.prepare import stock_subject
+from dsh_conformance.subject.model import stock_subject
 from dsh_fixtures import strategies
 
 for module in sys.argv[1:]:

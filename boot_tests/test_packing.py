@@ -9,7 +9,7 @@ import pytest
 
 from dsh_conformance.environment import throwaway
 from dsh_conformance.errors import UsageError
-from dsh_conformance.harness.runtimes import find_runtime
+from dsh_conformance.harness.locating import find_runtime
 from dsh_conformance.subject.config import Config
 from dsh_conformance.subject.prepare import prepare
 from projects import SIBLING, path_without, pnpm_workspace, recall, run_ok, with_manifest

@@ -6,8 +6,8 @@ import os
 import pytest
 
 from dsh_conformance.environment import HOME, host_programs, inherited, throwaway
+from dsh_conformance.harness.locating import find_runtime
 from dsh_conformance.harness.profile import small_profile
-from dsh_conformance.harness.runtimes import find_runtime
 from support import BIN, VERSIONS, run, snapshot
 
 TOOLS = ["agent_session_list", "agent_session_read", "agent_session_search"]

@@ -21,9 +21,9 @@ import dsh_fixtures
 from dsh_conformance.bench.sampling import HIT, LISTING, MISS, READING, Measured, Sample, sampler
 from dsh_conformance.bench.store import Store, new_store
 from dsh_conformance.environment import throwaway
+from dsh_conformance.harness.locating import find_runtime
 from dsh_conformance.harness.process import family, memory_of
 from dsh_conformance.harness.profile import Setup, small_profile
-from dsh_conformance.harness.runtimes import find_runtime
 from dsh_conformance.scratch import scratch_folder
 from dsh_conformance.subject.config import Config
 from dsh_conformance.subject.prepare import prepare

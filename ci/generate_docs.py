@@ -6,6 +6,9 @@ from pathlib import Path
 from typing import Literal
 
 from pydantic import BaseModel
+from pydantic._internal._docs_extraction import extract_docstrings_from_cls
+from pydantic.json_schema import GenerateJsonSchema, JsonSchemaValue
+from pydantic_core.core_schema import ModelSchema
 
 from dsh_conformance.contract.registry import AREAS, clauses
 from dsh_conformance.report.baseline import Baseline
@@ -45,9 +48,20 @@ def clause_reference() -> Iterator[str]:
             yield f"### {clause.id}\n\n{facts}\n\n{clause.promise}\n\n- Why: {clause.why}\n- Usual fix: {clause.fix}\n"
 
 
+class Described(GenerateJsonSchema):
+    """Takes in the docstrings of fields. With `use_attribute_docstrings`, each run of the gate would parse them."""
+
+    def model_schema(self, schema: ModelSchema) -> JsonSchemaValue:
+        described = super().model_schema(schema)
+        for model in (each for each in reversed(schema["cls"].__mro__) if each.__module__.startswith("dsh_")):
+            for name, text in extract_docstrings_from_cls(model, use_inspect=True).items():
+                described["properties"][name]["description"] = text
+        return described
+
+
 def schema(model: type[BaseModel], mode: Literal["validation", "serialization"]) -> str:
     dialect = {"$schema": "https://json-schema.org/draft/2020-12/schema"}
-    return json.dumps(dialect | model.model_json_schema(mode=mode), indent=2) + "\n"
+    return json.dumps(dialect | model.model_json_schema(mode=mode, schema_generator=Described), indent=2) + "\n"
 
 
 def generated() -> dict[Path, str]:

@@ -8,10 +8,10 @@ from dataclasses import asdict
 from dsh_conformance.drivers.rig import Rig
 from dsh_conformance.drivers.world import World
 from dsh_conformance.harness.harness import Host
+from dsh_conformance.harness.locating import find_runtime
 from dsh_conformance.harness.profile import Setup
-from dsh_conformance.harness.runtimes import find_runtime
 from dsh_conformance.scratch import scratch_folder
-from dsh_conformance.subject.prepare import stock_subject
+from dsh_conformance.subject.model import stock_subject
 from dsh_fixtures.old_logs import FILE, OldLog, old_session
 
 OLDER_VERSIONS = ("0.1.2rc1", "0.1.5rc1")

@@ -17,8 +17,8 @@ from pydantic import BaseModel, Field
 from dsh_conformance.drivers.rig import Rig
 from dsh_conformance.drivers.session_tools import Plugin
 from dsh_conformance.harness.harness import Host
+from dsh_conformance.harness.locating import find_runtime
 from dsh_conformance.harness.profile import Setup
-from dsh_conformance.harness.runtimes import find_runtime
 from dsh_conformance.scratch import scratch_folder
 from dsh_conformance.subject.config import Config
 from dsh_conformance.subject.prepare import prepare

@@ -21,7 +21,7 @@ from dsh_conformance.report.text import Cleaner
 from dsh_conformance.run import checking
 from dsh_conformance.run.collecting import with_checks
 from dsh_conformance.run.gate import Run
-from dsh_conformance.run.selection import foresee, modules_for, select
+from dsh_conformance.run.selection import select
 from dsh_conformance.run.worker import Desk
 from dsh_conformance.scratch import scratch_folder
 from dsh_conformance.subject.prepare import config_for
@@ -89,4 +89,4 @@ def serve(checks: checking.Checks) -> None:
 
 if __name__ == "__main__":
     gc.set_threshold(100_000)
-    with_checks(list(map(str, modules_for(foresee([])))), serve)
+    with_checks([], serve)

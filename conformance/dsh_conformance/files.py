@@ -18,7 +18,7 @@ LARGEST_FILE = 2**20
 class TomlTable(BaseModel):
     """A table of a TOML file that people edit."""
 
-    model_config = ConfigDict(strict=True, extra="forbid", defer_build=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(strict=True, extra="forbid", defer_build=True)
 
     @model_validator(mode="before")
     @classmethod

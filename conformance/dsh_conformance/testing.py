@@ -17,8 +17,8 @@ from dsh_conformance.drivers.surveying import surveyed
 from dsh_conformance.drivers.tools import Answer
 from dsh_conformance.harness import servers
 from dsh_conformance.harness.harness import HarnessDown, Host
+from dsh_conformance.harness.locating import find_runtime
 from dsh_conformance.harness.profile import Setup
-from dsh_conformance.harness.runtimes import find_runtime
 from dsh_conformance.modes import MODES, Mode
 from dsh_conformance.options import DEFAULT_TIMEOUT
 from dsh_conformance.scratch import scratch_folder

@@ -8,7 +8,7 @@ from dsh_conformance.drivers.rig import Rig
 from dsh_conformance.drivers.world import World
 from dsh_conformance.harness.harness import Host
 from dsh_conformance.harness.profile import Setup
-from dsh_conformance.subject.prepare import stock_subject
+from dsh_conformance.subject.model import stock_subject
 from dsh_fixtures.corpus import Session
 
 BATCH = 100

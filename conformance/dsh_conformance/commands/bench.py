@@ -20,12 +20,13 @@ from dsh_conformance.drivers.rig import Rig
 from dsh_conformance.environment import passed_on
 from dsh_conformance.errors import NoVerdict, UsageError
 from dsh_conformance.files import write_text
+from dsh_conformance.harness.locating import find_runtime
 from dsh_conformance.harness.profile import Setup
-from dsh_conformance.harness.runtimes import find_runtime
 from dsh_conformance.harness.servers import running
 from dsh_conformance.report.text import Cleaner
 from dsh_conformance.scratch import scratch_folder
-from dsh_conformance.subject.prepare import config_for, prepare, stock_subject
+from dsh_conformance.subject.model import stock_subject
+from dsh_conformance.subject.prepare import config_for, prepare
 from dsh_fixtures.lifelike import PLANTED_IN, lifelike
 
 LEAST_SESSIONS, MOST_SESSIONS = PLANTED_IN[0] + 1, 100_000

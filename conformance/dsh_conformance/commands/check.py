@@ -9,12 +9,9 @@ from typing import TYPE_CHECKING
 
 from dsh_conformance.commands.defaults import settle_baseline, subject_here
 from dsh_conformance.commands.progress import announce, progress_bar
-from dsh_conformance.contract.registry import Clause
 from dsh_conformance.errors import UsageError
-from dsh_conformance.modes import MODES, Mode
 from dsh_conformance.options import CONFIG_NAME, DEFAULT_IMAGE, VIEWS, Extent, Mounting, part_of
-from dsh_conformance.run.pool import Worker, start_workers
-from dsh_conformance.run.selection import LEAST_SHARE, foresee, modules_for, select
+from dsh_conformance.run.pool import Worker, share_cores
 from dsh_conformance.scratch import scratch_folder
 from dsh_conformance.stale_reports import is_named_like_input, withdraw
 
@@ -41,12 +38,14 @@ def run(options: argparse.Namespace) -> int:
 @contextlib.contextmanager
 def ready_workers(options: argparse.Namespace) -> Iterator[tuple[Path, Sequence[Worker]]]:
     """They start while this process imports the rest and installs the subject."""
-    foreseen = foresee(options.only)
     with scratch_folder() as scratch:
-        workers = start_workers(
-            min(options.jobs, most_lanes(foreseen, options.open_at)), modules_for(foreseen), scratch
-        )
+        workers = [Worker(options.only, scratch, 0)]
         try:
+            from dsh_conformance.run.selection import most_lanes  # Late: reading the clauses takes a moment.
+
+            count = min(options.jobs, most_lanes(options.only, options.open_at))
+            workers += [Worker(options.only, scratch, number) for number in range(1, count)]
+            share_cores(workers)
             yield scratch, workers
         finally:
             for worker in workers:
@@ -63,6 +62,7 @@ def check_and_report(
     from dsh_conformance.report.publishing import publish, render, update_baseline
     from dsh_conformance.report.text import Cleaner
     from dsh_conformance.run.gate import Run
+    from dsh_conformance.run.selection import select
     from dsh_conformance.subject.prepare import config_for
 
     config = config_for(options.subject, options.config)
@@ -117,12 +117,6 @@ def settle_subject(options: argparse.Namespace) -> None:
 
 def files_of(options: argparse.Namespace) -> dict[str, Path]:
     return {view: path for view in VIEWS if (path := getattr(options, view))}
-
-
-def most_lanes(selected: Sequence[Clause], open_at: Sequence[Mode]) -> int:
-    claimed = open_at or MODES
-    tasks = [(clause.stage, mode) for clause in selected for mode in clause.modes_among(claimed) or (None,)]
-    return max(len(set(tasks)), len(tasks) // LEAST_SHARE)
 
 
 def refuse_clashing_paths(options: argparse.Namespace) -> None:

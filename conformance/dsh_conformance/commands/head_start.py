@@ -6,7 +6,7 @@ from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from dsh_conformance.errors import GateError
-from dsh_conformance.harness.runtimes import find_runtime
+from dsh_conformance.harness.locating import find_runtime
 from dsh_conformance.options import Extent, Mounting, part_of
 from dsh_conformance.run.briefing import Briefer
 from dsh_conformance.run.gate import Installed

@@ -16,8 +16,8 @@ from dsh_conformance.environment import passed_on
 from dsh_conformance.errors import NoVerdict
 from dsh_conformance.harness import servers
 from dsh_conformance.harness.harness import Host
+from dsh_conformance.harness.locating import find_runtime
 from dsh_conformance.harness.profile import Setup
-from dsh_conformance.harness.runtimes import find_runtime
 from dsh_conformance.modes import mode_to_survey
 from dsh_conformance.options import PATCH_FILES
 from dsh_conformance.report.text import Cleaner, visible

@@ -27,9 +27,9 @@ from dsh_conformance.errors import UsageError
 from dsh_conformance.harness import servers
 from dsh_conformance.harness.dialect import WATCHED
 from dsh_conformance.harness.harness import HarnessDown, Host
+from dsh_conformance.harness.locating import find_runtime
 from dsh_conformance.harness.profile import Setup
 from dsh_conformance.harness.replies import ServiceCall
-from dsh_conformance.harness.runtimes import find_runtime
 from dsh_conformance.modes import Mode
 from dsh_conformance.report.terminal import Terminal, plain
 from dsh_conformance.report.text import Cleaner
@@ -37,8 +37,8 @@ from dsh_conformance.run.judging import own_frames
 from dsh_conformance.scratch import scratch_folder
 from dsh_conformance.subject.cases import with_session_ids
 from dsh_conformance.subject.config import Config
-from dsh_conformance.subject.model import Subject
-from dsh_conformance.subject.prepare import STOCK, config_for, prepare
+from dsh_conformance.subject.model import STOCK, Subject
+from dsh_conformance.subject.prepare import config_for, prepare
 from dsh_conformance.subject.tool import Tool
 from dsh_fixtures.corpus import Session
 from dsh_fixtures.named import SAMPLES

@@ -16,7 +16,7 @@ from dsh_conformance.harness.dialect import DISABLED
 from dsh_conformance.harness.probe import Pending
 from dsh_conformance.harness.profile import Setup
 from dsh_conformance.harness.replies import CallReply, ServiceCall
-from dsh_conformance.subject.prepare import stock_subject
+from dsh_conformance.subject.model import stock_subject
 from dsh_fixtures.corpus import CALLER
 from dsh_fixtures.values import Json
 

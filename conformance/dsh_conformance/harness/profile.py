@@ -10,7 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from dsh_conformance.environment import HOME
-from dsh_conformance.harness.runtimes import Runtime
+from dsh_conformance.harness.runtime import Runtime
 from dsh_conformance.harness.shipped import SHIPPED, shipped_rows, silencing_patch
 from dsh_conformance.modes import Mode, Profile
 from dsh_conformance.subject.config import with_addresses

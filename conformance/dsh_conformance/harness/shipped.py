@@ -8,7 +8,7 @@ from tempfile import mkdtemp
 
 from dsh_conformance.errors import NoVerdict
 from dsh_conformance.files import write_text
-from dsh_conformance.harness.runtimes import Runtime
+from dsh_conformance.harness.runtime import Runtime
 from dsh_conformance.modes import Profile
 from dsh_conformance.subject.patch import changed, config_of, flatten, parse_patch
 from dsh_fixtures.values import Json

@@ -15,7 +15,7 @@ INTERRUPTED = "the run was interrupted"
 
 
 class Part(BaseModel):
-    model_config = ConfigDict(defer_build=True, use_attribute_docstrings=True)
+    model_config = ConfigDict(defer_build=True)
 
 
 class Breach(Part):

@@ -7,7 +7,7 @@ from pathlib import Path
 from dsh_conformance.contract.contracts import SERVICES, SESSION_TOOLS, Role
 from dsh_conformance.contract.registry import Clause
 from dsh_conformance.contract.survey import Survey
-from dsh_conformance.harness.runtimes import Runtime
+from dsh_conformance.harness.runtime import Runtime
 from dsh_conformance.modes import mode_to_survey
 from dsh_conformance.options import Extent, Mounting
 from dsh_conformance.run.messages import Briefing, Context, Request

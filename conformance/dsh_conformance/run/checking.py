@@ -23,8 +23,8 @@ from dsh_conformance.run.judging import Attempt, judge, obstacle
 from dsh_conformance.run.messages import BETWEEN_CALLS, Briefing, Context, Job, Report, Site, SurveyJob, SurveyReport
 from dsh_conformance.run.plan import Lane
 from dsh_conformance.run.results import bare_result, gravest
+from dsh_conformance.subject.model import stock_subject
 from dsh_conformance.subject.patch import QUERY_ROW
-from dsh_conformance.subject.prepare import stock_subject
 
 
 @dataclass(frozen=True)

@@ -10,12 +10,14 @@ import pytest
 from dsh_conformance.contract.registry import ANY_CASE, CASES, clause_of
 from dsh_conformance.run.checking import Checks, Current
 from dsh_conformance.run.fixtures import CURRENT
+from dsh_conformance.run.selection import foresee, modules_for
 
 INI = Path(__file__).with_name("pytest.ini")
 ENDINGS = pytest.StashKey[list[BaseException]]()
 
 
-def with_checks(modules: Sequence[str], loop: Callable[[Checks], None]) -> int:
+def with_checks(patterns: Sequence[str], loop: Callable[[Checks], None]) -> int:
+    modules = map(str, modules_for(foresee(patterns)))
     return pytest.main(["-c", str(INI), "--rootdir", str(INI.parent.parent), *modules], plugins=[Hooks(loop)])
 
 

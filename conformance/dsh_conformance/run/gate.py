@@ -11,7 +11,8 @@ from dsh_conformance.contract.registry import CASES, STAYS_UP, Clause, clause_of
 from dsh_conformance.contract.survey import Survey
 from dsh_conformance.errors import NoVerdict
 from dsh_conformance.harness import servers
-from dsh_conformance.harness.runtimes import Runtime, find_runtime
+from dsh_conformance.harness.locating import find_runtime
+from dsh_conformance.harness.runtime import Runtime
 from dsh_conformance.harness.shipped import shipped_rows
 from dsh_conformance.modes import mode_to_survey
 from dsh_conformance.options import CONFIG_NAME, Extent, Mounting, command_line
@@ -24,8 +25,8 @@ from dsh_conformance.run.plan import Claims, claims_of, needs_survey, plan
 from dsh_conformance.run.pool import Worker
 from dsh_conformance.run.results import gathered
 from dsh_conformance.subject.config import Config
-from dsh_conformance.subject.model import Subject
-from dsh_conformance.subject.prepare import STOCK, prepare
+from dsh_conformance.subject.model import STOCK, Subject
+from dsh_conformance.subject.prepare import prepare
 from dsh_session_search.bundle import NAME
 
 UNSTEADY = (

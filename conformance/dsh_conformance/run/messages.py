@@ -7,7 +7,7 @@ from pydantic import BaseModel
 from dsh_conformance.contract.contracts import Role
 from dsh_conformance.contract.survey import Survey
 from dsh_conformance.harness.relay import Address
-from dsh_conformance.harness.runtimes import Runtime
+from dsh_conformance.harness.runtime import Runtime
 from dsh_conformance.modes import Mode
 from dsh_conformance.report.record import Result
 from dsh_conformance.run.plan import Lane

@@ -13,13 +13,13 @@ from dsh_conformance.scratch import OWNER
 # Nothing of the user's may add, drop or change a check.
 SHUT_OUT = ("PYTEST_", "HYPOTHESIS_", "PYTHONINSPECT", "PYTHONWARNINGS", "PYTHONDEVMODE")
 # Collecting garbage among the objects of a thousand imports would take a sixth of the start-up.
-LAUNCH = "import gc, sys; gc.set_threshold(100_000); from dsh_conformance.run.worker import main; sys.exit(main())"
+LAUNCH = "import gc, sys; gc.disable(); from dsh_conformance.run.worker import main; sys.exit(main())"
 
 
 class Worker:
     """Takes JSON lines, and answers those that ask something."""
 
-    def __init__(self, modules: Sequence[Path], scratch: Path, number: int) -> None:
+    def __init__(self, patterns: Sequence[str], scratch: Path, number: int) -> None:
         folder = scratch / f"worker{number}"
         folder.mkdir()
         self._log = folder / "stderr.log"
@@ -27,7 +27,7 @@ class Worker:
         with self._log.open("wb") as log:
             self._process = subprocess.Popen(
                 # -P, where -I would also hide a `pip install --user` of the gate itself.
-                [sys.executable, "-P", "-c", LAUNCH, *map(str, modules)],
+                [sys.executable, "-P", "-c", LAUNCH, *patterns],
                 cwd=folder,
                 env=environment | {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", OWNER: str(folder)},
                 stdin=subprocess.PIPE,
@@ -69,10 +69,9 @@ class Worker:
         )
 
 
-def start_workers(count: int, modules: Sequence[Path], scratch: Path) -> list[Worker]:
-    workers = [Worker(modules, scratch, number) for number in range(count)]
+def share_cores(workers: Sequence[Worker]) -> None:
+    count = len(workers)
     # A worker and its harness only ever take turns, and waking a process on another core costs a sixth of a run.
     if hasattr(os, "sched_getaffinity") and count <= len(cores := sorted(os.sched_getaffinity(0))):
         for number, worker in enumerate(workers):
             worker.keep_to(cores[number::count])
-    return workers

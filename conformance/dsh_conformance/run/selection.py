@@ -8,6 +8,7 @@ from pathlib import Path
 
 from dsh_conformance.contract.registry import ANY_CASE, CASES, Clause, clause_of, clauses
 from dsh_conformance.errors import UsageError
+from dsh_conformance.modes import MODES, Mode
 
 CHECKS = Path(__file__).parent.parent / "checks"
 # A worker with fewer checks would not earn its own boot.
@@ -33,6 +34,11 @@ def foresee(patterns: Sequence[str]) -> list[Clause]:
     """All that `select` may give, before the config has been read."""
     may_be_case = [each for each in patterns or ["*"] if f"{CASES}.".startswith(re.split(r"[*?\[]|(?<=\.)", each)[0])]
     return matching(clauses().values(), patterns) + [ANY_CASE] * bool(may_be_case)
+
+
+def most_lanes(patterns: Sequence[str], open_at: Sequence[Mode]) -> int:
+    tasks = [(each.stage, mode) for each in foresee(patterns) for mode in each.modes_among(open_at or MODES) or (None,)]
+    return max(len(set(tasks)), len(tasks) // LEAST_SHARE)
 
 
 def matching(known: Iterable[Clause], patterns: Sequence[str]) -> list[Clause]:

@@ -1,5 +1,6 @@
 """A process that does what the gate asks for, one request at a time."""
 
+import gc
 import os
 import sys
 from typing import TextIO
@@ -35,7 +36,7 @@ class Desk:
 
 
 def main() -> int:
-    """Its arguments are the modules of the checks."""
+    """Its arguments are the patterns of `--only`."""
     with os.fdopen(os.dup(1), "w", encoding="utf-8") as answers, open(0, encoding="utf-8", closefd=False) as lines:
         os.dup2(2, 1)  # A stray print must not be taken for an answer.
         return serve(lines, answers)
@@ -48,6 +49,9 @@ def serve(lines: TextIO, answers: TextIO) -> int:
     from dsh_conformance.run.collecting import with_checks  # Late: a harness boots while pytest starts.
 
     def loop(checks: Checks) -> None:
+        # Hypothesis asks for a full collection, which need not go through all that has been imported.
+        gc.freeze()
+        gc.enable()
         for line in lines:
             if answer := desk.answer(line, checks):
                 print(answer.model_dump_json(), file=answers, flush=True)

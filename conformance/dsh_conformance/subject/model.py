@@ -12,6 +12,8 @@ from dsh_conformance.subject.manifest import INSTALL_SCRIPTS, Manifest
 from dsh_conformance.subject.patch import QUERY_ROW, STOCK_ROW_OF, config_of, inserted_rows
 from dsh_fixtures.values import Json
 
+STOCK = "stock"
+
 
 class Subject(BaseModel):
     manifest: Manifest
@@ -75,3 +77,7 @@ class Subject(BaseModel):
         if self.is_stock or not self.means_to_replace("sessionQuery"):
             return True
         return any("openAt" in self.config_for(row) for row in self.rows)
+
+
+def stock_subject(config: Config | None = None) -> Subject:
+    return Subject(manifest=Manifest(name=STOCK), config=config or Config())

@@ -13,7 +13,7 @@ from dsh_conformance.options import CONFIG_NAME, PATCH_FILES
 from dsh_conformance.subject.config import Config, load_config
 from dsh_conformance.subject.installing import install_dependencies
 from dsh_conformance.subject.manifest import HARNESS_PACKAGE, Manifest, read_manifest
-from dsh_conformance.subject.model import Subject
+from dsh_conformance.subject.model import STOCK, Subject, stock_subject
 from dsh_conformance.subject.packing import Packed, Packer, pack_spec
 from dsh_conformance.subject.patch import STOCK_ROW_OF, inserted_rows, parse_patch
 from dsh_conformance.subject.project import Project, plugins_under
@@ -23,7 +23,6 @@ from dsh_conformance.subject.workspace import copy_as_it_is
 from dsh_fixtures.values import Json
 from dsh_session_search.bundle import write_bundle
 
-STOCK = "stock"
 LOOKS_LIKE_PATH = re.compile(r"[./\\~]|[A-Za-z]:[/\\]|[^:]*\.(tgz|tar\.gz|tar)$")
 ROW_PATCH = "dsh-conform.patch.json"
 
@@ -85,10 +84,6 @@ def prepare(named: str | None, config: Config, scratch: Path, *, pack: bool = Tr
     if config.options and any(subject.is_own(row) and "id" not in row for row in subject.rows):
         raise UsageError("[options] cannot reach a row that has no id; give the row in the patch an id")
     return subject
-
-
-def stock_subject(config: Config | None = None) -> Subject:
-    return Subject(manifest=Manifest(name=STOCK), config=config or Config())
 
 
 def require_one_package(folder: Path, config: Config, shown_as: str) -> None:
