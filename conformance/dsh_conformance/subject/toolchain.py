@@ -116,6 +116,7 @@ class Toolchain:
             IN_PACK_SCRIPT: "1",
             "npm_config_userconfig": setting("npm_config_userconfig", Path.home() / ".npmrc"),
             "npm_config_cache": setting("npm_config_cache", cache),
+            "NODE_DISABLE_COMPILE_CACHE": "1",  # npm would write one to the throwaway folder.
             "npm_config_logs_max": "0",
             "npm_config_update_notifier": "false",
             "pnpm_config_update_notifier": "false",
