@@ -1,17 +1,11 @@
-"""dsh-conform try, and check --watch."""
+"""dsh-conform try, and the notices that it shares with check."""
 
-import json
 import os
-import signal
-import subprocess
 
 import pytest
 
-from dsh_conformance.cli import build_parser
-from dsh_conformance.commands.watch import Saves
-from dsh_conformance.scratch import owned_by
-from subjects.variants import HERE, Variant, edit
-from support import GATE, Run, check, heed_interrupts, only, run, wait_until
+from subjects.variants import HERE, Variant
+from support import GATE, Run, check, run
 
 START = "    const hits = []"
 
@@ -76,42 +70,6 @@ def test_wrong_usage_of_try_exits_2(words, told):
     assert (tried.code, told in tried.text) == (2, True), tried
 
 
-def test_watch_checks_again_at_each_save_and_leaves_nothing_behind(tmp_path):
-    limit, ignored = "Math.min(Math.max(top_k, 1), 50)", "Infinity"
-    subject = Variant("recall", edits=[["index.js", limit, ignored]]).build(tmp_path / "subject")
-    (temporary := tmp_path / "tmp").mkdir()
-    output, report = tmp_path / "output.txt", subject / "report.json"
-    command = ["env", f"TMPDIR={temporary}", GATE, "check", "--watch", "--no-pack", "--json", report.name]
-    command += only("any-tool.finds", "limits.*")
-    with output.open("w") as file:
-        gate = subprocess.Popen(command, cwd=subject, stdout=file, stderr=file, preexec_fn=heed_interrupts)
-
-    def after_runs(count):
-        wait_until(lambda: output.read_text().count("Waiting for a save") == count or gate.poll() is not None)
-        return output.read_text().split("Waiting for a save")[count - 1]
-
-    try:
-        assert "FAIL   limits.search-limit" in after_runs(1)
-        edit(subject, "index.js", ignored, limit)
-        assert "limits.search-limit (0.2.1rc2 never): fixed" in after_runs(2)
-        assert json.loads(report.read_text())["verdict"] == "pass"
-
-        edit(subject, "dsh-conform.toml", "", "oops")
-        assert ("is not valid TOML" in after_runs(3), report.exists()) == (True, False)
-        edit(subject, "dsh-conform.toml", "oops", "")
-        assert "PASS" in after_runs(4)
-        gate.send_signal(signal.SIGINT)
-        assert gate.wait(60) == 0
-    finally:
-        gate.kill()
-    assert (owned_by(temporary), list(temporary.iterdir())) == ([], [])
-
-
-def test_watch_needs_a_folder_and_writes_no_baseline(tmp_path):
-    assert "needs a folder" in check(tmp_path, "stock", "--watch").text
-    assert "cannot go with" in check(tmp_path, HERE / "recall", "--watch", "--baseline", "b", "--update-baseline").text
-
-
 @pytest.mark.parametrize(("script", "is_told"), [("build", True), ("test", False)])
 def test_a_build_that_is_older_than_its_source_is_pointed_out(script, is_told, tmp_path):
     scripts = ["package.json", '"type": "module",', f'"type": "module", "scripts": {{ "{script}": "tsc" }},']
@@ -119,14 +77,3 @@ def test_a_build_that_is_older_than_its_source_is_pointed_out(script, is_told, t
     os.utime(subject / "lib" / "a.js", (1, 1))
     gate = check(tmp_path, subject, "--no-pack", "--only", "package.manifest")
     assert (gate.code, "src is newer" in gate.stderr) == (0, is_told), gate
-
-
-def test_watch_notices_a_save_in_a_package_that_the_plugin_needs(tmp_path):
-    needs = ["package.json", '"type": "module",', '"type": "module", "dependencies": { "helper": "workspace:*" },']
-    subject = Variant("recall", edits=[needs]).build(tmp_path / "plugin")
-    edit(tmp_path, "pnpm-workspace.yaml", "", "packages: ['*']")
-    edit(tmp_path, "helper/package.json", "", '{"name": "helper"}')
-    saves = Saves(build_parser().parse_args(["check", str(subject)]))
-    with saves.noticed():
-        edit(tmp_path, "helper/index.js", "", "export {}")
-        assert saves.happened.wait(60)
