@@ -8,8 +8,11 @@ import shutil
 import signal
 import subprocess
 
+import psutil
+
 from dsh_conformance.cli import build_parser
 from dsh_conformance.commands.watch import Saves
+from dsh_conformance.harness.locating import find_runtime
 from dsh_conformance.scratch import owned_by
 from subjects.variants import HERE, Variant, edit
 from support import GATE, check, heed_interrupts, only, wait_until
@@ -27,7 +30,14 @@ class Watch:
         return self._output.read_text().split(WAITING)[count - 1]
 
     def await_head_start(self):
-        wait_until(lambda: glob.glob("*/h*/held", root_dir=self._temporary))  # noqa: PTH207
+        wait_until(lambda: any(os.path.getsize(self._temporary / marker) for marker in self._markers()))  # noqa: PTH202
+
+    def harnesses(self):
+        """Those that have been booted ahead."""
+        return [process for marker in self._markers() for process in owned_by((self._temporary / marker).parent)]
+
+    def _markers(self):
+        return glob.glob("*/h*/held", root_dir=self._temporary)  # noqa: PTH207
 
 
 @contextlib.contextmanager
@@ -83,6 +93,33 @@ def test_an_edit_is_checked_without_packing_and_a_change_to_the_package_is_not(n
 
         edit(subject, ".npmignore", "", "cordis.patch.yml")
         assert "cordis.patch.yml is not in the package" in " ".join(watch.after_runs(3).replace("│", "").split())
+
+
+def test_a_boot_that_was_not_held_is_not_used(tmp_path):
+    dsh, loaded = find_runtime(None, tmp_path).executable, tmp_path / "loaded"
+    edit(tmp_path, "launcher", "", f'#!/bin/sh\nNODE_OPTIONS= exec "{dsh}" "$@"')
+    (tmp_path / "launcher").chmod(0o755)
+    noting = f"process.getBuiltinModule('fs').appendFileSync({json.dumps(str(loaded))}, '.')"
+    subject = Variant("recall", edits=[["index.js", "", noting]]).build(tmp_path / "subject")
+    with watching(subject, "--no-pack", "--dsh", tmp_path / "launcher", *only("limits.search-limit")) as watch:
+        assert "PASS" in watch.after_runs(1)
+        wait_until(lambda: loaded.read_text() == "..")
+        edit(subject, "index.js", LIMIT, IGNORED)
+        assert "FAIL   limits.search-limit" in watch.after_runs(2)
+
+
+def test_a_held_boot_that_has_died_is_not_held_against_the_subject(tmp_path):
+    subject, report = Variant("recall").build(tmp_path / "subject"), tmp_path / "report.json"
+    with watching(subject, "--no-pack", "--json", report, *only("limits.search-limit")) as watch:
+        watch.after_runs(1)
+        watch.await_head_start()
+        (held,) = watch.harnesses()
+        held.kill()
+        wait_until(lambda: held.status() == psutil.STATUS_ZOMBIE and held.num_threads() == 1)
+        edit(subject, "index.js", "", "// saved")
+        watch.after_runs(2)
+        record = json.loads(report.read_text())
+    assert (record["verdict"], record["subject"]["profile"]) == ("pass", "small")
 
 
 def test_watch_needs_a_folder_and_writes_no_baseline(tmp_path):

@@ -1,6 +1,7 @@
 """Which saves an installed subject can follow without being packed anew."""
 
 import json
+import os
 import shutil
 
 import pytest
@@ -30,7 +31,7 @@ def bundle(folder, tmp_path):
 
 
 def snapshot_of(folder):
-    return Snapshot(Project(folder), lambda path: path.name != "report.json")
+    return Snapshot(Project(folder), lambda path: path.name == "report.json")
 
 
 def test_edits_to_code_are_carried_over_where_it_was_packed(folder, bundle):
@@ -45,19 +46,42 @@ def test_edits_to_code_are_carried_over_where_it_was_packed(folder, bundle):
 
 @pytest.mark.parametrize(
     "name",
-    ["cordis.patch.yml", ".npmignore", ".pnpmfile.cjs", "words.json", "new.js", "../helper/index.js", "../.gitignore"],
+    [
+        *("cordis.patch.yml", ".npmignore", ".pnpmfile.cjs", "words.json", "new.js", "lib/node_modules/built.js"),
+        *("../helper/index.js", "../.gitignore", "../node_modules/late/index.js"),
+    ],
 )
 def test_any_other_save_needs_a_new_install(name, folder, bundle):
     snapshot = snapshot_of(folder)
     for each in (name, "index.js"):
+        (folder / each).parent.mkdir(parents=True, exist_ok=True)
         (folder / each).write_text("newer")
     assert (snapshot.carry_edits_to(bundle), (bundle / "index.js").read_text()) == (None, "old")
 
 
-def test_a_file_that_is_gone_or_moved_needs_a_new_install(folder, bundle):
+@pytest.mark.parametrize(
+    "change",
+    [
+        lambda folder: (folder / "lib").rename(folder / "dist"),
+        lambda folder: (folder / "index.js").chmod(0o755),
+        lambda folder: (folder / "linked").symlink_to("lib"),
+        lambda folder: (folder / "index.js").unlink() or (folder / "index.js").symlink_to("index.js"),
+    ],
+    ids=["moved", "made executable", "a linked folder", "a link to itself"],
+)
+def test_a_change_to_more_than_content_needs_a_new_install(change, folder, bundle):
     snapshot = snapshot_of(folder)
-    (folder / "lib").rename(folder / "dist")
+    change(folder)
     assert snapshot.carry_edits_to(bundle) is None
+
+
+def test_a_file_that_was_gone_for_a_moment_shows(folder):
+    snapshot = snapshot_of(folder)
+    assert snapshot.is_current()
+    (folder / "index.js").unlink()
+    (folder / "index.js").write_text("old")
+    os.utime(folder / "index.js", (1, 1))
+    assert not snapshot.is_current()
 
 
 def test_nothing_is_copied_through_a_link(folder, bundle, tmp_path):

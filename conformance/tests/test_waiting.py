@@ -4,13 +4,13 @@ import pytest
 
 from dsh_conformance.contract.expect import Violation, expect
 from dsh_conformance.drivers import waiting
-from dsh_conformance.drivers.calls import Calls
+from dsh_conformance.drivers.calls import CallLedger
 
 
 @pytest.mark.parametrize(("is_waived", "remark"), [(False, waiting.LATE), (True, None)])
 def test_a_late_answer_fails_and_is_called_late_unless_that_is_waived(is_waived, remark):
     answers = iter([[], [], ["past"], ["past"]])
-    deadline = waiting.Deadline(Calls(), waiting.Grace(60, is_waived=is_waived))
+    deadline = waiting.Deadline(CallLedger(), waiting.Grace(60, is_waived=is_waived))
     with pytest.raises(Violation) as failure:
         deadline.eventually(lambda: expect(next(answers), "the hits").equals(["past"]))
     assert failure.value.remark == remark

@@ -14,8 +14,9 @@ from dsh_conformance.run.pool import Worker
 from dsh_conformance.run.selection import select
 from dsh_conformance.subject.editing import Snapshot, is_packed_plainly
 from dsh_conformance.subject.model import Subject
-from dsh_conformance.subject.prepare import config_for, digest_of, prepare
+from dsh_conformance.subject.prepare import config_for, prepare
 from dsh_conformance.subject.project import Project
+from dsh_conformance.subject.workspace import is_windows
 
 
 class HeadStart:
@@ -25,25 +26,27 @@ class HeadStart:
         self._options, self._scratch, self._workers = options, scratch, workers
         self._taken: tuple[Snapshot, Subject] | None = None
 
-    def take(self, is_input: Callable[[Path], bool]) -> None:
+    def take(self, is_clutter: Callable[[Path], bool]) -> None:
         options, project = self._options, Project(Path(self._options.subject).resolve())
         with contextlib.suppress(GateError, OSError):
-            if options.container or not (options.no_pack or is_packed_plainly(project)):
+            # On Windows, --no-pack copies the dependencies, so an edit to one would be missed.
+            can_follow = not is_windows() if options.no_pack else is_packed_plainly(project)
+            if options.container or not can_follow:
                 return
-            snapshot, config = Snapshot(project, is_input), config_for(options.subject, options.config)
+            snapshot, config = Snapshot(project, is_clutter), config_for(options.subject, options.config)
             selected = select(options.only, [case.name for case in config.case])
             subject = prepare(options.subject, config, self._scratch / "ahead", pack=not options.no_pack)
-            briefer = Briefer(part_of(options, Mounting), part_of(options, Extent), selected, self._scratch)
-            briefer.brief(self._workers, subject, find_runtime(next(iter(options.dsh), None), self._scratch))
-            self._taken = snapshot, subject
+            if snapshot.is_current():  # Else a build may have been half done as it was packed.
+                briefer = Briefer(part_of(options, Mounting), part_of(options, Extent), selected, self._scratch)
+                briefer.brief(self._workers, subject, find_runtime(next(iter(options.dsh), None), self._scratch))
+                self._taken = snapshot, subject
 
     def installed(self) -> Installed | None:
         """The subject as it has been saved, if the head start is still of use."""
         if self._taken is None:
             return None
         snapshot, subject = self._taken
-        assert subject.folder
         with contextlib.suppress(GateError, OSError):
-            if (edited := snapshot.carry_edits_to(subject.folder)) is not None:
-                return Installed(subject.model_copy(update={"digest": digest_of(subject.folder)}), edited)
+            if subject.folder and (edited := snapshot.carry_edits_to(subject.folder)) is not None:
+                return Installed(subject.model_copy(update={"digest": None}) if edited else subject, edited)
         return None

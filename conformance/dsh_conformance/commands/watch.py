@@ -43,7 +43,7 @@ class Saves:
             # An editor may save by renaming, which a watch on the file itself would not survive.
             places = {*self._folders, *(path.parent for path in self._inputs if not self._within(path))}
             for changes in watchfiles.watch(
-                *places, watch_filter=self._is_save, stop_event=over, step=20, rust_timeout=20, yield_on_timeout=True
+                *places, watch_filter=self._is_input, stop_event=over, step=20, rust_timeout=20, yield_on_timeout=True
             ):
                 begun.set()
                 if changes:
@@ -62,13 +62,16 @@ class Saves:
             over.set()
             thread.join()
 
-    def is_input(self, path: Path) -> bool:
-        if path in self._reports or any(part.startswith(".staging-") for part in path.parts):
-            return False
-        return path in self._inputs or any(NO_CLUTTER(watchfiles.Change.modified, each) for each in self._within(path))
+    def is_clutter(self, path: Path) -> bool:
+        """A report, or a file such as an editor keeps beside the one that is open."""
+        is_report = path in self._reports or any(part.startswith(".staging-") for part in path.parts)
+        return is_report or not NO_CLUTTER(watchfiles.Change.modified, path.name)
 
-    def _is_save(self, _change: watchfiles.Change, name: str) -> bool:
-        return not Path(name).is_dir() and self.is_input(Path(name))
+    def _is_input(self, change: watchfiles.Change, name: str) -> bool:
+        path = Path(name)
+        if self.is_clutter(path) or path.is_dir():
+            return False
+        return path in self._inputs or any(NO_CLUTTER(change, each) for each in self._within(path))
 
     def _within(self, path: Path) -> list[str]:
         """Relative to the package, or to one of the workspace that it needs."""
@@ -94,7 +97,7 @@ def watch(options: argparse.Namespace, ready_workers: Prepare, check: Check) -> 
             with ready_workers(options) as (scratch, workers):  # Before the save, so that the run need not wait.
                 head_start = HeadStart(options, scratch, workers)
                 if not saves.happened.is_set():
-                    head_start.take(saves.is_input)
+                    head_start.take(saves.is_clutter)
                 saves.happened.wait()
                 saves.happened.clear()
                 saves.outdated, exit_code = workers, NoVerdict.exit_code

@@ -14,7 +14,7 @@ class NotRun(Exception):
     """The check needs a call that is known to bring the harness down."""
 
 
-class Calls:
+class CallLedger:
     """A call goes by the name of its tool or method."""
 
     def __init__(self) -> None:

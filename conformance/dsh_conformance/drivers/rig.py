@@ -9,7 +9,7 @@ from pathlib import Path
 from dsh_conformance.contract.expect import Violation
 from dsh_conformance.drivers.activation import Activation
 from dsh_conformance.drivers.booting import PROFILES, activate
-from dsh_conformance.drivers.calls import Calls, NotRun
+from dsh_conformance.drivers.calls import CallLedger, NotRun
 from dsh_conformance.drivers.rows import Rows
 from dsh_conformance.drivers.transcript import Transcript
 from dsh_conformance.drivers.waiting import Grace, patience_of
@@ -33,7 +33,7 @@ class Rig:
         self.host = host
         self.patience = patience_of(host)
         self.grace = Grace(self.patience * 2 / 3)
-        self.calls = Calls()
+        self.calls = CallLedger()
         self.label, self.corpora = "", 0  # Together they make the ids of each corpus new.
         self.usual_caller: Json | None = None  # The header of a calling agent that the next corpus can keep.
         self.turns_work: bool | None = None  # Without the subject, once that has been tried.

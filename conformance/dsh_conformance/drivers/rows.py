@@ -4,7 +4,7 @@ from collections.abc import Collection, Iterable
 
 from dsh_conformance.contract.expect import expect, show
 from dsh_conformance.drivers.activation import Activation
-from dsh_conformance.drivers.calls import Calls
+from dsh_conformance.drivers.calls import CallLedger
 from dsh_conformance.drivers.waiting import patience_of, poll
 from dsh_conformance.harness.replies import ACTIVE, RowState
 from dsh_conformance.subject.patch import changed
@@ -14,7 +14,7 @@ RELOAD = "a reload"
 
 
 class Rows:
-    def __init__(self, activation: Activation, calls: Calls, tools: Collection[str]) -> None:
+    def __init__(self, activation: Activation, calls: CallLedger, tools: Collection[str]) -> None:
         self._activation, self._calls, self._probe = activation, calls, activation.harness.probe
         self.tools = sorted(tools)  # Those that must be back after a reload.
         self.changed: set[str] = set()

@@ -7,7 +7,7 @@ from dataclasses import dataclass, replace
 from typing import TypeVar
 
 from dsh_conformance.contract.expect import LISTENER, Violation, report, reporting_to
-from dsh_conformance.drivers.calls import Calls
+from dsh_conformance.drivers.calls import CallLedger
 from dsh_conformance.harness.harness import Host
 
 T = TypeVar("T")
@@ -43,7 +43,7 @@ class Grace:
 class Deadline:
     """The time by which the last change has to show. One serves one check."""
 
-    def __init__(self, calls: Calls, grace: Grace) -> None:
+    def __init__(self, calls: CallLedger, grace: Grace) -> None:
         self._calls, self._grace = calls, grace
         self._end = 0.0
         self._has_watched = False

@@ -114,15 +114,19 @@ class Harness:
         self._launch({"DSH_CONFORM_HOLD": json.dumps(hold), "NODE_OPTIONS": f"{options} --require {preload}"})
         return self
 
-    def with_edits(self, names: Sequence[str]) -> Self:
-        """Brings these files of the subject up to date, before its code is loaded."""
+    @property
+    def is_waiting(self) -> bool:
+        """Whether the boot has come to its hold. A launcher that sets NODE_OPTIONS anew takes the hold away."""
+        return self.home.hold_marker.stat().st_size > 0
+
+    def take_edits(self, names: Sequence[str]) -> None:
+        """Brings these files of the subject up to date, while the boot is waiting."""
         subject = self.setup.subject
-        if names and subject and subject.folder:
+        if subject and subject.folder:
             for name in names:
                 path = str(self.home.packages / subject.manifest.name / name)
                 shutil.copy2(subject.folder / name, path)
                 self.prepared_files[path] = size_and_time(path)
-        return self
 
     def start(self) -> None:
         """Returns when the loader has settled. After `stop`, it starts a new process on the same home."""

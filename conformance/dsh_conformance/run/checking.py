@@ -59,8 +59,15 @@ class Checker:
             return self.close()
         site = Site(runtime=briefing.runtime, servers={})
         rig = self._new_rig(self._setup(site, briefing.likely_lane, Survey()), self._host(site))
-        with contextlib.suppress(NoVerdict, OSError):  # It comes again when the harness is needed.
-            self._held = (rig.held or Harness(rig.setup, rig.host).hold()).with_edits(briefing.edited)
+        try:
+            if rig.held and rig.held.is_waiting:
+                rig.held.take_edits(briefing.edited)
+            else:
+                rig.close()
+                rig.held = Harness(rig.setup, rig.host).hold()
+            self._held = rig.held
+        except Exception:  # It comes again when the harness is needed, and is judged there.
+            rig.close()
         return None
 
     def survey(self, job: SurveyJob) -> SurveyReport:
@@ -172,9 +179,9 @@ class Checker:
         return rig
 
     def _new_rig(self, setup: Setup, host: Host, tools: list[str] | None = None) -> Rig:
-        """It gets the harness that was booted ahead, if that fits. All others end."""
+        """It gets the harness that was booted ahead, if that fits and still runs. All others end."""
         rig, held = Rig(setup, host, tools), self._held
-        if held and (held.setup, held.host) == (rig.setup, rig.host):
+        if held and (held.setup, held.host) == (rig.setup, rig.host) and held.process.exit_code() is None:
             rig.held, self._held = held, None
         self.close()
         return rig
