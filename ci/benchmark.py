@@ -91,9 +91,9 @@ def recall_with(scratch: Path, config: str = "", **manifest: object) -> Path:
     return folder
 
 
-def reruns(scratch: Path, *flags: str) -> list[float]:
-    """From a save under --watch to the result of the clause that had failed."""
-    source = recall_with(scratch) / "index.js"
+def reruns(folder: Path, *flags: str, pause: float = 3) -> list[float]:
+    """From a save under --watch to the result of the clause that had failed. The author takes `pause` to edit."""
+    source = folder / "index.js"
     faulty, seconds = source.read_text().replace("q.toLowerCase()", "q"), []
     source.write_text(faulty)
     command = [GATE, "check", str(source.parent), "--watch", "--only", "search.case-insensitive", *flags]
@@ -101,7 +101,7 @@ def reruns(scratch: Path, *flags: str) -> list[float]:
         assert watcher.stderr
         for _ in range(ROUNDS):
             next(line for line in watcher.stderr if line.startswith("Waiting"))
-            time.sleep(2)  # As an author does.
+            time.sleep(pause)
             started = time.perf_counter()
             source.write_text(faulty)
             next(line for line in watcher.stderr if line.startswith("search."))
@@ -129,8 +129,8 @@ def print_time(name: str, seconds: Sequence[float], boot: float) -> None:
 
 def gate(scratch: Path) -> None:
     boot = in_boots(scratch, {command: command.split() for command in GATE_COMMANDS})
-    print_time("--watch, a rerun", reruns(scratch), boot)
-    print_time("--watch --no-pack, a rerun", reruns(scratch, "--no-pack"), boot)
+    print_time("--watch, a rerun", reruns(recall_with(scratch)), boot)
+    print_time("the same with a pack script", reruns(recall_with(scratch, scripts={"prepack": "exit 0"})), boot)
     for command in GATE_COMMANDS:
         if command.startswith("check"):
             print(f"{command}: peak {peak_memory([GATE, *command.split()]):.0f} MiB")
@@ -154,7 +154,8 @@ def large(scratch: Path) -> None:
         "the same, one clause": ["check", known, *one_clause],
         "--jobs 1": ["check", "recall", "--jobs=1"],
     }
-    in_boots(scratch, commands)
+    boot = in_boots(scratch, commands)
+    print_time("300 dependencies, a rerun under --watch", reruns(Path(heavy), pause=10), boot)
 
 
 def subjects(scratch: Path) -> dict[str, Measured]:

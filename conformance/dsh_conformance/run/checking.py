@@ -56,19 +56,19 @@ class Checker:
 
     def boot_ahead(self, briefing: Briefing) -> None:
         if briefing.likely_lane is None:
-            return self.close()
-        site = Site(runtime=briefing.runtime, servers={})
-        rig = self._new_rig(self._setup(site, briefing.likely_lane, Survey()), self._host(site))
+            self.close()
+            return
+        site, least = Site(runtime=briefing.runtime, servers={}), Survey(profile=self.context.subject.config.profile)
+        setup, host = self._setup(site, briefing.likely_lane, least), self._host(site)
+        self._held = self._close_all_but_held(setup, host)
         try:
-            if rig.held and rig.held.is_waiting:
-                rig.held.take_edits(briefing.edited)
+            if self._held and self._held.is_waiting:
+                self._held.take_edits(briefing.edited)
             else:
-                rig.close()
-                rig.held = Harness(rig.setup, rig.host).hold()
-            self._held = rig.held
+                self.close()
+                self._held = Harness(setup, host).hold()
         except Exception:  # It comes again when the harness is needed, and is judged there.
-            rig.close()
-        return None
+            self.close()
 
     def survey(self, job: SurveyJob) -> SurveyReport:
         setup = self._setup(job.site, Lane("main", job.open_at), Survey())
@@ -179,12 +179,17 @@ class Checker:
         return rig
 
     def _new_rig(self, setup: Setup, host: Host, tools: list[str] | None = None) -> Rig:
-        """It gets the harness that was booted ahead, if that fits and still runs. All others end."""
-        rig, held = Rig(setup, host, tools), self._held
-        if held and (held.setup, held.host) == (rig.setup, rig.host) and held.process.exit_code() is None:
-            rig.held, self._held = held, None
-        self.close()
+        rig = Rig(setup, host, tools)
+        rig.held = self._close_all_but_held(rig.setup, host)
         return rig
+
+    def _close_all_but_held(self, setup: Setup, host: Host) -> Harness | None:
+        """Hands over the harness that was booted ahead, if it fits and still runs."""
+        held, fitting = self._held, None
+        if held and (held.setup, held.host) == (setup, host) and held.process.exit_code() is None:
+            fitting, self._held = held, None
+        self.close()
+        return fitting
 
     def _setup(self, site: Site, lane: Lane, survey: Survey) -> Setup:
         context = self.context
