@@ -60,12 +60,16 @@ def test_the_services_flush_covers_every_writer(storage: Storage) -> None:
 def test_closing_a_handle_drains_it(storage: Storage) -> None:
     storage.need_handles()
     api = storage.api
-    storage.begin("appended", "open", "busy")
+    storage.begin("appended", "busy")
     storage.run(api.create("appended"), storage.extend("appended"), api.close("appended"))
     # `close` finds a write under way, which began before the last events came.
     storage.run(api.go_live("busy"))
     earlier, later = storage.say("busy", *bulk(20)), storage.say("busy")
-    storage.run(earlier, unawaited(api.flush_live("busy")), later, api.close("busy"))
+    storage.run(earlier, unawaited(api.flush_live("busy")), later, api.close("busy"), then_kill=True)
+    expect_whole(storage)
+
+    # With a kill of its own: in the time that this takes, a timer could store what the last `close` had left.
+    storage.begin("open")
     storage.run(api.go_live("open"), storage.say("open", *BACKLOG), api.close("open"), then_kill=True)
     expect_whole(storage)
 
