@@ -91,12 +91,12 @@ def recall_with(scratch: Path, config: str = "", **manifest: object) -> Path:
     return folder
 
 
-def reruns(folder: Path, *flags: str, pause: float = 3) -> list[float]:
+def reruns(folder: Path, pause: float = 3) -> list[float]:
     """From a save under --watch to the result of the clause that had failed. The author takes `pause` to edit."""
     source = folder / "index.js"
     faulty, seconds = source.read_text().replace("q.toLowerCase()", "q"), []
     source.write_text(faulty)
-    command = [GATE, "check", str(source.parent), "--watch", "--only", "search.case-insensitive", *flags]
+    command = [GATE, "check", str(source.parent), "--watch", "--only", "search.case-insensitive"]
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.PIPE, text=True) as watcher:
         assert watcher.stderr
         for _ in range(ROUNDS):

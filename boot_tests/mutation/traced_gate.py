@@ -7,7 +7,6 @@ A run has its own install and its own harness, as ever. What is saved is startin
 import gc
 import inspect
 import json
-import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from unittest.mock import patch
@@ -22,7 +21,7 @@ from dsh_conformance.run import checking
 from dsh_conformance.run.collecting import with_checks
 from dsh_conformance.run.gate import Run
 from dsh_conformance.run.selection import select
-from dsh_conformance.run.worker import Desk
+from dsh_conformance.run.worker import Desk, private_streams
 from dsh_conformance.scratch import scratch_folder
 from dsh_conformance.subject.prepare import config_for
 from mutation.sites import Site, calls_under_way
@@ -34,6 +33,9 @@ class WorkerInProcess:
 
     def tell(self, line: str) -> None:
         self._desk.answer(line, self._checks)
+
+    def get_ready(self) -> None:
+        """It has its checks already."""
 
     def ask(self, line: str) -> str:
         return self._desk.answer(line, self._checks).model_dump_json()
@@ -77,8 +79,7 @@ def check(arguments: list[str], checks: checking.Checks) -> Record:
 
 def serve(checks: checking.Checks) -> None:
     exploring.SHRINK_ATTEMPTS = 0  # The first example that fails will do. Shrinking it takes ten times as long.
-    with os.fdopen(os.dup(1), "w", encoding="utf-8") as answers, open(0, encoding="utf-8", closefd=False) as lines:
-        os.dup2(2, 1)  # A stray print must not be taken for an answer.
+    with private_streams() as (lines, answers):
         for line in lines:
             with tracing() as fired:
                 record = check(json.loads(line), checks)

@@ -29,6 +29,8 @@ class HeadStart:
     def take(self, is_clutter: Callable[[Path], bool]) -> None:
         options, project = self._options, Project(Path(self._options.subject).resolve())
         with contextlib.suppress(GateError, OSError):
+            for worker in self._workers:
+                worker.get_ready()
             # On Windows, --no-pack copies the dependencies, so an edit to one would be missed.
             can_follow = not is_windows() if options.no_pack else is_packed_plainly(project)
             if options.container or not can_follow:

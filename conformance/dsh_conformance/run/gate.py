@@ -149,7 +149,7 @@ class Run:
         else:
             if mounting.subject not in (None, STOCK) and not mounting.no_pack:  # Packing leaves them the time.
                 for worker in workers:
-                    worker.tell(Request().model_dump_json())
+                    worker.get_ready()
             subject = prepare(
                 mounting.subject, self._config, self._scratch, pack=not mounting.no_pack, trusted=not mounting.container
             )

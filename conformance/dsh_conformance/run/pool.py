@@ -44,6 +44,10 @@ class Worker:
         except OSError as error:
             raise self._lost() from error
 
+    def get_ready(self) -> None:
+        """Has it start pytest now. Else it waits for its briefing, so as to begin a boot first."""
+        self.tell("{}")
+
     def ask(self, line: str) -> str:
         assert self._process.stdout
         self.tell(line)

@@ -1,8 +1,10 @@
 """A process that does what the gate asks for, one request at a time."""
 
+import contextlib
 import gc
 import os
 import sys
+from collections.abc import Iterator
 from typing import TextIO
 
 from dsh_conformance.run.checking import Checker, Checks
@@ -35,10 +37,17 @@ class Desk:
         self._checker.boot_ahead(briefing)
 
 
+@contextlib.contextmanager
+def private_streams() -> Iterator[tuple[TextIO, TextIO]]:
+    """Stdin, and a stdout that no stray print can reach."""
+    with os.fdopen(os.dup(1), "w", encoding="utf-8") as answers, open(0, encoding="utf-8", closefd=False) as lines:
+        os.dup2(2, 1)
+        yield lines, answers
+
+
 def main() -> int:
     """Its arguments are the patterns of `--only`."""
-    with os.fdopen(os.dup(1), "w", encoding="utf-8") as answers, open(0, encoding="utf-8", closefd=False) as lines:
-        os.dup2(2, 1)  # A stray print must not be taken for an answer.
+    with private_streams() as (lines, answers):
         return serve(lines, answers)
 
 

@@ -43,6 +43,7 @@ class Snapshot:
 
     def __init__(self, project: Project, is_clutter: Callable[[Path], bool]) -> None:
         self._project, self._is_clutter = project, is_clutter
+        self._packages = project.build_order()
         self._entries = self._look()
 
     def is_current(self) -> bool:
@@ -63,7 +64,7 @@ class Snapshot:
 
     def _is_own_code(self, path: Path) -> bool:
         """Not that of a package which lies inside this one. `.pnpmfile.cjs` is code too, and changes the packing."""
-        package = max(filter(path.is_relative_to, self._project.build_order()), default=None)
+        package = max(filter(path.is_relative_to, self._packages), default=None)
         is_code = path.name.endswith(EDITABLE) and not path.name.startswith(".")
         return package == self._project.folder and is_code and stat.S_ISREG(self._entries[path].mode)
 
@@ -72,7 +73,7 @@ class Snapshot:
         paths = [path for each in project.ancestors for name in SETTINGS if (path := each / name).exists()]
         for each in (project.folder, *project.folder.parents):  # What --no-pack links to.
             paths += packages_in(each / "node_modules")
-        for folder in project.build_order():
+        for folder in self._packages:
             for parent, folders, files in os.walk(folder):
                 folders[:] = [name for name in folders if Path(parent) != folder or name not in NOT_COPIED]
                 links = [name for name in folders if Path(parent, name).is_symlink()]
