@@ -2,7 +2,6 @@ import contextlib
 import os
 import shutil
 import sys
-from pathlib import Path
 
 import pytest
 
@@ -45,13 +44,9 @@ def other_managers(npm):
 
 
 @pytest.fixture(scope="session")
-def new_node(npm):
-    """The folder of a Node that the harness runs on, beside which `.ci/run` installs mise."""
+def mise(npm):
     need("mise")
-    node = Path(shutil.which("mise")).with_name("node")
-    if not node.exists():
-        pytest.skip("needs Node 24 beside mise")
-    return node.parent
+    return shutil.which("mise")
 
 
 @pytest.fixture(scope="session")

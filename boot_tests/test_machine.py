@@ -114,11 +114,11 @@ def test_an_unknown_version_gives_no_verdict(tmp_path, npm):
     assert (gate.code, "no wheel with dsh, and npm has no @deepseek-ai/dsh@9.9.9" in gate.text) == (3, True), gate
 
 
-def test_a_version_that_only_npm_has_is_installed_where_node_allows(tmp_path, pnpm, new_node):
+def test_a_version_that_only_npm_has_is_installed_where_node_allows(tmp_path, pnpm):
     """This one is older than what the gate drives, which only the harness itself can say."""
     env = {"DSH_CONFORM_CACHE": str(tmp_path / "cache")}
     runtime = tmp_path / "cache" / "runtimes" / "0.1.0rc8"
-    gate = check(tmp_path, "--dsh", "0.1.0-rc.8", *QUICK, env=env | {"PATH": f"{new_node}:{os.environ['PATH']}"})
+    gate = check(tmp_path, "--dsh", "0.1.0-rc.8", *QUICK, env=env)
     assert gate.code == 3, gate
     assert gate.record["errors"] == ["harness 0.1.0rc8 is too old for the gate, which checks 0.1.2rc1 and later"]
     assert (
@@ -128,15 +128,15 @@ def test_a_version_that_only_npm_has_is_installed_where_node_allows(tmp_path, pn
     shutil.rmtree(tmp_path / "cache")
 
 
-def test_a_dsh_that_crashes_gets_one_line_and_no_stack(tmp_path, new_node):
+def test_a_dsh_that_crashes_gets_one_line_and_no_stack(tmp_path, npm):
     (script := tmp_path / "dsh").write_text("#!/usr/bin/env node\nthrow new Error('a part is missing')")
     script.chmod(0o755)
-    gate = check(tmp_path, "--dsh", script, env={"PATH": f"{new_node}:{os.environ['PATH']}"})
+    gate = check(tmp_path, "--dsh", script)
     [told] = gate.record["errors"]
     assert (gate.code, told.endswith("`dsh --version` exits with 1: Error: a part is missing")) == (3, True), gate
 
 
-def test_a_harness_that_runs_on_the_users_node_gives_a_verdict(tmp_path, new_node):
+def test_a_harness_that_runs_on_the_users_node_gives_a_verdict(tmp_path, npm):
     """The npm packages are those inside a wheel, which spares the test their download."""
     modules = tmp_path / "cache" / "runtimes" / "0.1.5rc1" / "node_modules"
     extract = f"""import fs from 'node:fs'
@@ -150,7 +150,7 @@ def test_a_harness_that_runs_on_the_users_node_gives_a_verdict(tmp_path, new_nod
     extracted = check(tmp_path, extractor, "--no-pack", "--dsh=0.1.5rc1", "--timeout=200", *only("boot.activates"))
     assert extracted.code == 0, extracted
 
-    env = {"DSH_CONFORM_CACHE": str(tmp_path / "cache"), "PATH": f"{new_node}:{os.environ['PATH']}"}
+    env = {"DSH_CONFORM_CACHE": str(tmp_path / "cache")}
     (entry := modules / "@deepseek-ai/dsh/lib/bin.js").chmod(0o755)
     entry.write_bytes(b"#!/usr/bin/env node\n" + entry.read_bytes())  # The wheel's build strips it.
     for dsh in ("0.1.5rc1", entry):

@@ -137,24 +137,27 @@ def test_other_package_managers_pack_their_own_projects(manager, lock, tmp_path,
 
 
 @pytest.mark.parametrize("manager", ["npm", "pnpm"])
-def test_shims_give_the_projects_versions_and_scripts_still_get_no_real_home(manager, tmp_path, new_node):
+def test_shims_give_the_projects_versions_and_scripts_still_get_no_real_home(manager, tmp_path, mise):
     (home := tmp_path / "home").mkdir()
     env = {"HOME": str(home), "MISE_OFFLINE": "1", "npm_config_cache": str(Path.home() / ".npm")}
     env |= dict.fromkeys(("XDG_DATA_HOME", "XDG_CONFIG_HOME", "XDG_CACHE_HOME", "MISE_DATA_DIR"))
-    mise = shutil.which("mise")
-    run_ok([mise, "link", "node@24.0.0", new_node.parent], env=env, cwd=home)
+    # A copy, so that the Node which the project pins is not the one that PATH leads to anyway.
+    (pinned := tmp_path / "node" / "bin").mkdir(parents=True)
+    shutil.copy(shutil.which("node"), pinned)
+    (pinned / "npm").symlink_to(shutil.which("npm"))
+    run_ok([mise, "link", "node@26.0.0", pinned.parent], env=env, cwd=home)
     run_ok([mise, "link", "pnpm@12.0.0", Path(shutil.which("pnpm")).parent], env=env, cwd=home)
     run_ok([mise, "reshim"], env=env, cwd=home)
     tell = f"fs.writeFileSync('{tmp_path}/seen', JSON.stringify([process.execPath, os.homedir()]))"
     folder = with_manifest(recall(tmp_path / "subject", "is-number"), dependencies={"is-number": "7.0.0"})
     with_manifest(folder, scripts={"prepack": f'node -e "{tell}"'}, publishConfig={"types": "lib"})
     (folder / {"npm": "package-lock.json", "pnpm": "pnpm-lock.yaml"}[manager]).touch()
-    (folder / ".tool-versions").write_text("node 24.0.0\npnpm 12.0.0\n")
+    (folder / ".tool-versions").write_text("node 26.0.0\npnpm 12.0.0\n")
     env["PATH"] = os.pathsep.join([str(home / ".local/share/mise/shims"), path_without("pnpm")])
     gate = check(tmp_path, folder, *LOADS, env=env)
     assert gate.code == 0, gate
     node, scripts_home = map(Path, json.loads((tmp_path / "seen").read_text()))
-    assert (node.samefile(new_node / "node"), scripts_home == home) == (True, False)
+    assert (node.samefile(pinned / "node"), scripts_home == home) == (True, False)
 
 
 def test_a_pack_script_that_runs_the_gate_is_stopped(tmp_path):

@@ -1,6 +1,6 @@
 # Set the CI/CD variable DSH_CONFORM_SOURCE to the git URL of dsh-conform, and DSH_CONFORM_REVISION to pin a commit.
 conform:
-  image: node:24-bookworm
+  image: node:26
   parallel:
     matrix:
       - DSH: [0.1.5rc1, 0.2.1rc2]
@@ -12,7 +12,10 @@ conform:
     key: dsh-conform-$DSH
     paths: [.cache/node_modules/dsh-conform]
   before_script:
-    - apt-get update -qq && apt-get install -y -qq python3-venv
+    # The image's own Python is too old for the gate.
+    - apt-get update -qq && apt-get install -y -qq pipx
+    - pipx run uv python install --no-bin 3.15
+    - export PATH="$(dirname "$(pipx run uv python find --system --managed-python 3.15)"):$PATH"
   script:
     - npm install --global pnpm
     - |

@@ -19,7 +19,7 @@ inputs:
     default: ""
   python-version:
     description: The Python that runs the gate
-    default: "3.12"
+    default: "3.15"
 
 outputs:
   verdict:

@@ -5,6 +5,8 @@ import sys
 from collections.abc import Iterable
 from pathlib import Path
 
+lazy from platformdirs import user_cache_path
+
 from dsh_conformance.errors import UsageError
 from dsh_conformance.scratch import OWNER
 
@@ -17,7 +19,6 @@ SECRETS: set[str] = set()
 
 
 def cache_folder() -> Path:
-    from platformdirs import user_cache_path  # Late: most runs install nothing.
 
     return Path(os.environ.get("DSH_CONFORM_CACHE") or user_cache_path("dsh-conform")).absolute()
 

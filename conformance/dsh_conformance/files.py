@@ -5,7 +5,7 @@ import shutil
 import tempfile
 import tomllib
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from pydantic import BaseModel, ConfigDict, ValidationError, model_validator
 
@@ -30,9 +30,6 @@ class TomlTable(BaseModel):
         return table
 
 
-AnyTable = TypeVar("AnyTable", bound=TomlTable)
-
-
 def read_text(path: Path) -> str:
     try:
         if path.stat().st_size > LARGEST_FILE:
@@ -44,7 +41,7 @@ def read_text(path: Path) -> str:
         raise UsageError(f"cannot read {path}: {error.strerror}") from error
 
 
-def read_toml(path: Path, model: type[AnyTable]) -> AnyTable:
+def read_toml[AnyTable: TomlTable](path: Path, model: type[AnyTable]) -> AnyTable:
     try:
         return model.model_validate(tomllib.loads(read_text(path)))
     except tomllib.TOMLDecodeError as error:

@@ -5,7 +5,6 @@ import shlex
 from collections.abc import Sequence
 from dataclasses import dataclass, fields
 from pathlib import Path
-from typing import TypeVar
 
 from dsh_conformance.modes import Mode
 
@@ -13,7 +12,7 @@ CONFIG_NAME = "dsh-conform.toml"
 BASELINE_NAME = "dsh-conform.baseline.toml"
 PATCH_FILES = "*.patch.y*ml"
 DEFAULT_TIMEOUT = 30.0
-DEFAULT_IMAGE = "python:3.12-slim"
+DEFAULT_IMAGE = "python:3.15-slim"
 VIEWS = ("json", "junit", "markdown", "html", "badge")
 
 
@@ -42,10 +41,7 @@ class Extent:
     no_baseline: bool
 
 
-Part = TypeVar("Part", Mounting, Extent)
-
-
-def part_of(options: argparse.Namespace, kind: type[Part]) -> Part:
+def part_of[Part: (Mounting, Extent)](options: argparse.Namespace, kind: type[Part]) -> Part:
     return kind(**{field.name: getattr(options, field.name) for field in fields(kind)})
 
 

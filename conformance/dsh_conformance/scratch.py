@@ -13,10 +13,9 @@ import sys
 import tempfile
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
-if TYPE_CHECKING:
-    import psutil
+lazy import psutil
+lazy from testcontainers.core.docker_client import DockerClient
 
 OWNER = "DSH_CONFORM_OWNER"
 CONTAINER_LABEL = "dsh-conform.owner"
@@ -47,14 +46,10 @@ def container_labels(scratch: Path) -> dict[str, str]:
 
 def if_reachable() -> contextlib.suppress:
     """Around a look at another process, which may be gone or private. On macOS psutil says so with a SystemError."""
-    import psutil  # Late, so that the janitor starts at no cost.
-
     return contextlib.suppress(psutil.Error, OSError, SystemError)
 
 
-def owned_by(folder: Path) -> "list[psutil.Process]":
-    import psutil
-
+def owned_by(folder: Path) -> list[psutil.Process]:
     found = []
     for pid in psutil.pids():
         with if_reachable():
@@ -91,8 +86,6 @@ def remove_folder(folder: Path) -> None:
 def clean_up(folder: Path) -> None:
     end_processes(folder)
     if (folder / USED_CONTAINERS).exists():
-        from testcontainers.core.docker_client import DockerClient
-
         with contextlib.suppress(Exception):  # An engine that is gone has nothing left to remove.
             label = f"{CONTAINER_LABEL}={folder.name}"
             for container in DockerClient().client.containers.list(all=True, filters={"label": label}):

@@ -22,7 +22,7 @@ def is_bundle(folder: Path) -> bool:
     """Whether `folder` is a bundle that this module wrote, and so may be replaced or removed."""
     try:
         named = json.loads((folder / "package.json").read_bytes())["name"] == NAME
-    except (OSError, ValueError, LookupError, TypeError):
+    except OSError, ValueError, LookupError, TypeError:
         return False
     return bool(named) and (folder / "python" / PACKAGE.name).is_dir()
 

@@ -1,11 +1,10 @@
-"""dsh-conform check."""
+"""dsh-conform check. Most imports are lazy, so that the workers start first."""
 
 import argparse
 import contextlib
 import re
 from collections.abc import Iterator, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from dsh_conformance.commands.defaults import settle_baseline, subject_here
 from dsh_conformance.commands.progress import announce, progress_bar
@@ -14,10 +13,17 @@ from dsh_conformance.options import CONFIG_NAME, DEFAULT_IMAGE, VIEWS, Extent, M
 from dsh_conformance.run.pool import Worker, share_cores
 from dsh_conformance.scratch import scratch_folder
 from dsh_conformance.stale_reports import is_named_like_input, withdraw
-
-if TYPE_CHECKING:
-    from dsh_conformance.report.record import Record
-    from dsh_conformance.run.gate import Follower
+lazy from dsh_conformance.commands.notices import give_notices
+lazy from dsh_conformance.commands.watch import watch
+lazy from dsh_conformance.environment import passed_on
+lazy from dsh_conformance.files import write_text
+lazy from dsh_conformance.report import baseline
+lazy from dsh_conformance.report.publishing import publish, render, update_baseline
+lazy from dsh_conformance.report.record import Record
+lazy from dsh_conformance.report.text import Cleaner
+lazy from dsh_conformance.run.gate import Follower, Run
+lazy from dsh_conformance.run.selection import most_lanes, select
+lazy from dsh_conformance.subject.prepare import config_for
 
 # What a container engine takes. `stock`, a tarball, `name@1.2.3` and `github:owner/repo` are subjects.
 IMAGE = re.compile(r"(?!stock$|.*\.tgz$)(?:\w[\w.-]*(?::\d+)?/)*\w[\w.-]*(?::[\w.-]+)?(?:@sha256:\w+)?")
@@ -28,8 +34,6 @@ def run(options: argparse.Namespace) -> int:
     settle_baseline(options)
     refuse_clashing_paths(options)
     if options.watch:
-        from dsh_conformance.commands.watch import watch
-
         return watch(options, ready_workers, check_and_report)
     with ready_workers(options) as (scratch, workers):
         return check_and_report(options, scratch, workers, None).exit_code
@@ -41,8 +45,6 @@ def ready_workers(options: argparse.Namespace) -> Iterator[tuple[Path, Sequence[
     with scratch_folder() as scratch:
         workers = [Worker(options.only, scratch, 0)]
         try:
-            from dsh_conformance.run.selection import most_lanes  # Late: reading the clauses takes a moment.
-
             count = min(options.jobs, most_lanes(options.only, options.open_at))
             workers += [Worker(options.only, scratch, number) for number in range(1, count)]
             share_cores(workers)
@@ -53,18 +55,8 @@ def ready_workers(options: argparse.Namespace) -> Iterator[tuple[Path, Sequence[
 
 
 def check_and_report(
-    options: argparse.Namespace, scratch: Path, workers: Sequence[Worker], follower: "Follower | None"
-) -> "Record":
-    from dsh_conformance.commands.notices import give_notices
-    from dsh_conformance.environment import passed_on
-    from dsh_conformance.files import write_text
-    from dsh_conformance.report import baseline
-    from dsh_conformance.report.publishing import publish, render, update_baseline
-    from dsh_conformance.report.text import Cleaner
-    from dsh_conformance.run.gate import Run
-    from dsh_conformance.run.selection import select
-    from dsh_conformance.subject.prepare import config_for
-
+    options: argparse.Namespace, scratch: Path, workers: Sequence[Worker], follower: Follower | None
+) -> Record:
     config = config_for(options.subject, options.config)
     give_notices(options.subject, config, not options.no_pack)
     cases = [case.name for case in config.case]

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from dsh_conformance.errors import UsageError
 from dsh_conformance.options import BASELINE_NAME, CONFIG_NAME, PATCH_FILES
+lazy from dsh_conformance.subject.project import plugins_under
 
 
 def subject_here() -> str | None:
@@ -24,7 +25,6 @@ def plugin_of_workspace() -> str | None:
     """The one plugin of the workspace whose root is the current folder."""
     if not (Path("package.json").exists() or Path("pnpm-workspace.yaml").exists()):
         return None
-    from dsh_conformance.subject.project import plugins_under  # Late: the workers are to start first.
 
     found = [Path(os.path.relpath(folder)).as_posix() for folder in plugins_under(Path.cwd().resolve())]
     if len(found) > 1:

@@ -5,6 +5,9 @@ import sys
 import threading
 from collections.abc import Callable, Iterator
 
+lazy from rich import progress
+lazy from rich.console import Console
+
 
 def announce(message: str) -> None:
     print(message, file=sys.stderr)
@@ -16,9 +19,6 @@ def progress_bar() -> Iterator[Callable[[int, int, str], None]]:
     if not sys.stderr.isatty():
         yield lambda *_: None
         return
-
-    from rich import progress
-    from rich.console import Console
 
     activity = progress.TextColumn("{task.description}", markup=False)
     columns = (

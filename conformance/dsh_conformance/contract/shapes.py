@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from datetime import UTC, datetime
-from typing import TYPE_CHECKING, Annotated, Any, Literal, Self, TypeVar
+from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 from pydantic import AfterValidator, BaseModel, ConfigDict, ValidationError, field_validator, model_validator
 from pydantic.alias_generators import to_camel
@@ -71,10 +71,7 @@ class Shape(BaseModel):
         return self
 
 
-AnyShape = TypeVar("AnyShape", bound=Shape)
-
-
-def parse(shape: type[AnyShape], value: object) -> AnyShape:
+def parse[AnyShape: Shape](shape: type[AnyShape], value: object) -> AnyShape:
     try:
         return shape.model_validate(value)
     except ValidationError as error:

@@ -4,7 +4,7 @@ import math
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, TypeVar
+from typing import Any
 
 from dsh_conformance.contract.expect import NotApplicable, Violation, expect, report, show
 from dsh_conformance.contract.shapes import EventHit, EventPage, SessionHit, SessionPage, parse, published
@@ -18,7 +18,6 @@ from dsh_conformance.harness.replies import CallReply, ServiceCall
 from dsh_fixtures.corpus import Session
 from dsh_fixtures.values import Json
 
-T = TypeVar("T")
 SIGNAL = {"$signal": True}
 EXEC = {"signal": SIGNAL}
 CODE_PREFIX = "SESSION_QUERY_"
@@ -207,7 +206,7 @@ class Backend(Query):
                 self.settle()  # Of many changes at once, each has its own time.
         return self._seen_aside
 
-    def eventually(self, attempt: Callable[[], T]) -> T:
+    def eventually[T](self, attempt: Callable[[], T]) -> T:
         def is_behind() -> bool:
             return bool(self._lag.behind("searchSessions") or self._lag.behind("searchEvents"))
 

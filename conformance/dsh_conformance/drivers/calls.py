@@ -1,13 +1,10 @@
 """The calls into a subject: which is in flight, which have answered, and which are not to be made again."""
 
 from collections.abc import Callable, Mapping
-from typing import TypeVar
 
 from dsh_conformance.drivers.transcript import Transcript
 from dsh_conformance.harness.probe import Pending, Probe
 from dsh_conformance.harness.replies import CallReply, ServiceCall
-
-T = TypeVar("T")
 
 
 class NotRun(Exception):
@@ -26,7 +23,7 @@ class CallLedger:
         self.barred: Mapping[str, str] = {}  # With the reason.
         self.writes: list[tuple[ServiceCall, str | None]] = []  # Each change to a session, and the call that made it.
 
-    def start(self, name: str, send: Callable[[], Pending[T]], is_step: bool = True) -> Pending[T]:
+    def start[T](self, name: str, send: Callable[[], Pending[T]], is_step: bool = True) -> Pending[T]:
         if name in self.barred:
             raise NotRun(self.barred[name])
         self.in_flight = name
@@ -36,7 +33,7 @@ class CallLedger:
             self.transcript.note_call(pending.ticket.label)
         return pending
 
-    def finish(self, name: str, probe: Probe, pending: Pending[T], is_step: bool = True) -> T:
+    def finish[T](self, name: str, probe: Probe, pending: Pending[T], is_step: bool = True) -> T:
         self.in_flight = name
         if is_step:
             self.transcript.call = pending.ticket.label

@@ -4,7 +4,6 @@ import re
 import time
 from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 from dsh_conformance.contract import signs
 from dsh_conformance.contract.expect import Violation, expect, show
@@ -18,7 +17,6 @@ from dsh_conformance.errors import UsageError
 from dsh_fixtures.corpus import CALLER, Compacted, Entry, Replied, Said, Session, Titled, live, stored
 from dsh_fixtures.values import Json
 
-T = TypeVar("T")
 # Each session of a check gets a title, but the one of this name.
 UNTITLED = "untitled"
 # A tool whose output is a string can report an error in no other way than in words.
@@ -170,7 +168,7 @@ class SearchTool(Tools):
             found.lies_within(names, {*names, *maybe})
         return hits
 
-    def eventually(self, attempt: Callable[[], T]) -> T:
+    def eventually[T](self, attempt: Callable[[], T]) -> T:
         """Repeats an attempt that fails for as long as the last change may take to show."""
         return self.deadline.eventually(attempt)
 

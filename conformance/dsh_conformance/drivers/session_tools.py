@@ -3,7 +3,7 @@
 from functools import cached_property
 
 from dsh_conformance.contract.contracts import LIST, READ, SEARCH
-from dsh_conformance.contract.shapes import AnyShape, ListResult, ReadResult, SearchResult
+from dsh_conformance.contract.shapes import ListResult, ReadResult, SearchResult, Shape
 from dsh_conformance.drivers.tools import Answer, Tools
 from dsh_fixtures.values import Json
 
@@ -34,5 +34,5 @@ class Plugin(Tools):
         value = self.rig.rows.evaluated_config(self.rig.rows.with_own_code).get(key)
         return min(max(int(value), 1), highest) if isinstance(value, int | float) else fallback
 
-    def _parsed(self, answer: Answer, shape: type[AnyShape]) -> AnyShape:
+    def _parsed[AnyShape: Shape](self, answer: Answer, shape: type[AnyShape]) -> AnyShape:
         return answer.parsed(shape).require_whole() if self.wants_whole_shapes else answer.parsed(shape)

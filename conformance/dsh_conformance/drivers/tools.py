@@ -7,7 +7,7 @@ from dataclasses import dataclass
 from typing import Any
 
 from dsh_conformance.contract.expect import Violation, report, show
-from dsh_conformance.contract.shapes import AnyShape, parse
+from dsh_conformance.contract.shapes import Shape, parse
 from dsh_conformance.drivers.driver import Driver
 from dsh_conformance.drivers.rig import Rig
 from dsh_conformance.errors import NoVerdict
@@ -42,7 +42,7 @@ class Answer:
         returned = self.value.get("error") if isinstance(self.value, dict) else None
         return returned if isinstance(returned, str) and returned else None
 
-    def parsed(self, shape: type[AnyShape]) -> AnyShape:
+    def parsed[AnyShape: Shape](self, shape: type[AnyShape]) -> AnyShape:
         if self.error:
             raise Violation("the answer", "a result", f"the error {show(self.error)}")
         return parse(shape, self.value)

@@ -4,17 +4,15 @@ import contextlib
 import time
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass, replace
-from typing import TypeVar
 
 from dsh_conformance.contract.expect import LISTENER, Violation, report, reporting_to
 from dsh_conformance.drivers.calls import CallLedger
 from dsh_conformance.harness.harness import Host
 
-T = TypeVar("T")
 LATE = "It would have passed a moment later, see settle_seconds"
 
 
-def poll(condition: Callable[[], T], patience: float) -> T:
+def poll[T](condition: Callable[[], T], patience: float) -> T:
     """The condition's first true value, or its last one when the time is up."""
     deadline, pause = time.monotonic() + patience, 0.002
     while True:
@@ -55,7 +53,7 @@ class Deadline:
     def time_left(self) -> float:
         return max(self._end - time.monotonic(), 0)
 
-    def eventually(self, attempt: Callable[[], T], is_behind: Callable[[], bool] = lambda: True) -> T:
+    def eventually[T](self, attempt: Callable[[], T], is_behind: Callable[[], bool] = lambda: True) -> T:
         """Repeats an attempt that fails until the time is up. `is_behind` tells whether waiting longer could help."""
         if self.time_left and (passed := poll(lambda: tried(attempt), self.time_left)):
             return passed[0]
@@ -98,7 +96,7 @@ class Deadline:
                     breach.remark = LATE
 
 
-def tried(attempt: Callable[[], T]) -> tuple[T] | None:
+def tried[T](attempt: Callable[[], T]) -> tuple[T] | None:
     try:
         with reporting_to(None):
             return (attempt(),)

@@ -5,11 +5,9 @@ import secrets
 import socket
 from collections.abc import Callable
 from pathlib import Path
-from typing import TypeVar
 
 from dsh_fixtures.values import Json
 
-T = TypeVar("T")
 LARGEST_REPLY = 32 * 2**20
 POLL_SECONDS = 0.1
 
@@ -103,7 +101,7 @@ class Channel:
         self._listener.close()
 
 
-def patiently(attempt: Callable[[], T], watchdog: Callable[[], None]) -> T:
+def patiently[T](attempt: Callable[[], T], watchdog: Callable[[], None]) -> T:
     while True:
         try:
             return attempt()

@@ -26,6 +26,7 @@ from dsh_conformance.modes import Mode
 from dsh_conformance.scratch import OWNER, remove_folder
 from dsh_conformance.subject.config import Config, with_addresses
 from dsh_fixtures.values import Json
+lazy from dsh_conformance.harness.container import ContainerProcess
 
 MOST_MEMORY = 2 * 2**30
 # The gate's own requests, such as seeding, are not held to a short --timeout.
@@ -144,15 +145,13 @@ class Harness:
         if self.host.image and self.setup.runtime.node:
             raise NoVerdict(f"--container needs a harness that has a wheel, and {self.setup.runtime.label} has none")
         if self.host.image:
-            from dsh_conformance.harness.container import ContainerProcess  # Late: slow to import.
-
             self.process = ContainerProcess(command, environment, self.home, self.host.image, self.setup.scratch)
         else:
             self.process = LocalProcess(command, environment, self.home)
         self.is_up, self._marks = True, 0
 
     @contextlib.contextmanager
-    def second_process(self) -> Iterator["Harness"]:
+    def second_process(self) -> Iterator[Harness]:
         """Another dsh on the same home and servers, as when a user has two open. It is yet to be started."""
         second = copy.copy(self)
         second.is_up, second.probe = False, Probe(second)

@@ -4,14 +4,12 @@ import base64
 from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, Generic, Protocol, TypeVar
+from typing import Any, Protocol
 
 from dsh_conformance.harness.dialect import Dialect
 from dsh_conformance.harness.replies import CallReply, ServiceCall, State, TurnReply
 from dsh_conformance.subject.tool import Tool
 from dsh_fixtures.values import Json
-
-T = TypeVar("T")
 
 
 @dataclass(frozen=True)
@@ -22,7 +20,7 @@ class Ticket:
 
 
 @dataclass(frozen=True)
-class Pending(Generic[T]):
+class Pending[T]:
     """A request that runs the subject's code, and has been sent."""
 
     ticket: Ticket
@@ -42,7 +40,7 @@ class Probe:
     def __init__(self, line: Line) -> None:
         self._line = line
 
-    def result_of(self, pending: Pending[T]) -> T:
+    def result_of[T](self, pending: Pending[T]) -> T:
         return pending.parse(self._line.wait(pending.ticket))
 
     def _ask(self, operation: str, **arguments: object) -> Any:

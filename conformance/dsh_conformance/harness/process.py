@@ -100,7 +100,7 @@ def limit_file_size(pid: int, size: int | None) -> bool:
         # A process that dies of the limit is to leave no core dump. Only 1 also stops one that goes to a pipe.
         if most_core := process.rlimit(psutil.RLIMIT_CORE)[1]:
             process.rlimit(psutil.RLIMIT_CORE, (1, most_core))
-    except (psutil.Error, OSError, ValueError):
+    except psutil.Error, OSError, ValueError:
         return False
     return True
 

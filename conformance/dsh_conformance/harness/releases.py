@@ -11,6 +11,7 @@ from tempfile import mkdtemp
 
 from packaging.specifiers import SpecifierSet
 from packaging.version import Version
+lazy from filelock import FileLock
 
 from dsh_conformance.environment import cache_folder
 from dsh_conformance.errors import NoVerdict
@@ -35,7 +36,6 @@ def executable_in(site: Path) -> Path | None:
 
 def cached(version: str, scratch: Path, report: Callable[[str], None]) -> Path:
     """Installs a version once. Only a finished install gets the final name, so an interrupted one is never used."""
-    from filelock import FileLock
 
     cache = cache_folder() / "runtimes"
     folder, partial = cache / version, cache / f"{version}.partial"

@@ -6,10 +6,13 @@ import time
 from collections.abc import Iterator, Mapping
 from pathlib import Path
 
+lazy from testcontainers.core.container import DockerContainer
+
 from dsh_conformance.errors import NoVerdict
 from dsh_conformance.harness.relay import Address
 from dsh_conformance.scratch import container_labels
 from dsh_conformance.subject.config import Server
+lazy from dsh_conformance.harness.container import engine_errors
 
 READY_TIMEOUT_SECONDS = 120
 
@@ -35,11 +38,6 @@ def existing(name: str, address: str) -> Address:
 
 @contextlib.contextmanager
 def start(name: str, server: Server, scratch: Path) -> Iterator[Address]:
-    # Late: testcontainers is slow to import, and most runs have no server.
-    from testcontainers.core.container import DockerContainer
-
-    from dsh_conformance.harness.container import engine_errors
-
     assert server.image and server.port
     with engine_errors(f"start the server {name!r} from {server.image}"):
         container = DockerContainer(server.image, env=server.environment)
@@ -75,5 +73,5 @@ def answers(address: Address) -> bool:
             with contextlib.suppress(TimeoutError):
                 return connection.recv(1) != b""
             return True
-    except (OSError, OverflowError):
+    except OSError, OverflowError:
         return False

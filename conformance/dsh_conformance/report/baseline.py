@@ -14,6 +14,7 @@ from dsh_conformance.files import TomlTable, read_text, read_toml
 from dsh_conformance.modes import Mode
 from dsh_conformance.report.record import Record, Result
 from dsh_conformance.report.text import Cleaner
+lazy from dsh_conformance.report.baseline_text import BaselineText
 
 HEADING = "# Known failures for dsh-conform. An entry that no longer fails makes the run fail.\n"
 FORMAT = 2
@@ -146,7 +147,6 @@ def applied(baseline: Baseline, coverage: Coverage, cleaner: Cleaner) -> Record:
 
 def updated_text(path: Path, baseline: Baseline, coverage: Coverage) -> str:
     """The file without its stale entries, and with this run's failures. All else stays as it was written."""
-    from dsh_conformance.report.baseline_text import BaselineText  # Late: only an update needs tomlkit.
 
     record = coverage.record
     text = BaselineText(

@@ -149,7 +149,7 @@ class Record(Part):
     def exit_code(self) -> int:
         return EXIT_CODES[self.verdict]
 
-    def decided(self) -> "Record":
+    def decided(self) -> Record:
         """With the verdict that its results earn."""
         statuses = {result.status for result in self.results}
         if self.stale or any(result.status == "fail" and result.counts(self.strict) for result in self.results):

@@ -128,7 +128,7 @@ class Checker:
         except HarnessDown as down:
             self._note_crash(job, rig, down, report)
             rig.close()
-        except (NoVerdict, NotRun):
+        except NoVerdict, NotRun:
             rig.close()
 
     def _attempt(self, job: Job, rig: Rig, role: Role | None) -> Attempt:

@@ -91,7 +91,7 @@ def anything(rig: Rig, role: Role) -> SearchTool | Query:
 
 
 @pytest.fixture
-def explorer(current: Current) -> "Explorer":
-    from dsh_conformance.checks.support.exploring import Explorer  # Late: Hypothesis is slow to import.
+def explorer(current: Current) -> Explorer:
+    from dsh_conformance.checks.support.exploring import Explorer  # Late, and not lazy: pytest reads every name here.
 
     return Explorer(current.rig, current.context.seed, current.context.thorough)

@@ -28,6 +28,7 @@ from dsh_conformance.subject.config import Config
 from dsh_conformance.subject.model import STOCK, Subject
 from dsh_conformance.subject.prepare import prepare
 from dsh_session_search.bundle import NAME
+lazy from dsh_conformance.harness.container import require_image
 
 UNSTEADY = (
     "the subject was inactive or lacked a tool when the gate first looked, and not when it looked again, "
@@ -139,8 +140,6 @@ class Run:
     def _install(self, workers: Sequence[Worker], progress: Progress) -> Subject:
         mounting = self._mounting
         if mounting.container:
-            from dsh_conformance.harness.container import require_image  # Late: slow to import.
-
             progress(0, 0, "getting the image")
             require_image(mounting.container)
         progress(0, 0, "installing the subject")

@@ -42,7 +42,7 @@ class Attempt:
             raise violation
         self.breaches.append((violation, replace(self.rig.transcript, steps=list(self.rig.transcript.steps))))
 
-    def end(self, ending: BaseException | None) -> "Attempt":
+    def end(self, ending: BaseException | None) -> Attempt:
         self.ending = ending
         if isinstance(ending, Violation):
             self.breaches.append((ending, self.rig.transcript))

@@ -31,7 +31,7 @@ class Lane:
     on_stock_store: bool = False  # Of a subject that has a store of its own.
     part: int = 0  # Of a long lane that several workers share, each with a harness of its own.
 
-    def continues(self, earlier: "Lane") -> bool:
+    def continues(self, earlier: Lane) -> bool:
         """A shipped profile is slow to boot, so the modes of a turn share one harness."""
         return self.stage == "turn" and self != earlier == replace(self, open_at=earlier.open_at)
 

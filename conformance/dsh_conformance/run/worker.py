@@ -9,6 +9,7 @@ from typing import TextIO
 
 from dsh_conformance.run.checking import Checker, Checks
 from dsh_conformance.run.messages import Briefing, Message, Request
+lazy from dsh_conformance.run.collecting import with_checks
 
 
 class Desk:
@@ -53,9 +54,7 @@ def main() -> int:
 
 def serve(lines: TextIO, answers: TextIO) -> int:
     desk = Desk()
-    desk.answer(lines.readline() or "{}", None)
-
-    from dsh_conformance.run.collecting import with_checks  # Late: a harness boots while pytest starts.
+    desk.answer(lines.readline() or "{}", None)  # Before pytest is imported, so that a harness boots meanwhile.
 
     def loop(checks: Checks) -> None:
         # Hypothesis asks for a full collection, which need not go through all that has been imported.

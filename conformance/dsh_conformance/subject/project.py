@@ -104,7 +104,7 @@ def raw_manifest(folder: Path) -> Json:
     """Of any package. One that cannot be read says nothing here; its package manager will speak up."""
     try:
         manifest = json.loads(read_text(folder / "package.json"))
-    except (ValueError, UsageError):
+    except ValueError, UsageError:
         return {}
     return manifest if isinstance(manifest, dict) else {}
 

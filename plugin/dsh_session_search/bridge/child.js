@@ -79,7 +79,7 @@ export class Child {
         failures.push(`${python}: ${error.message}`)
       }
     }
-    throw new Error(`it needs Python 3.11 or later (config "python"). ${failures.join('; ')}`)
+    throw new Error(`it needs Python 3.15 or later (config "python"). ${failures.join('; ')}`)
   }
 
   /** Runs one tool call, serving each operation that Python asks for until it has a result. */

@@ -5,11 +5,10 @@ So one thread serves any number of calls, and dropping the generator cancels the
 """
 
 from collections.abc import Generator
-from typing import Any, TypeVar
+from typing import Any
 
 Json = dict[str, Any]
-T = TypeVar("T")
-Steps = Generator[tuple[str, Json], Any, T]
+type Steps[T] = Generator[tuple[str, Json], Any, T]
 
 # Logs that are read at once. More gains nothing: decoding them shares the harness's one thread.
 LANES = 8

@@ -26,7 +26,7 @@ def test_the_reference_plugin_works_on_it(backend: Backend) -> None:
     plugin.world = backend.world
     rig.rows.restart(COMPANION_ROW)
     if not poll(lambda: any(tool.name == SEARCH for tool in rig.probe.tools()), rig.patience):
-        raise NoVerdict("the reference plugin did not start beside the backend; it needs python3 3.11 or later")
+        raise NoVerdict("the reference plugin did not start beside the backend; it needs python3 3.15 or later")
 
     found = plugin.search("nginx", limit=50, maxScan=200)
     expect(found.engine, "`engine`").equals("index" if backend.has_index else "scan")

@@ -87,7 +87,7 @@ class Explorer:
         try:
             with reporting_to(None):  # Hypothesis shrinks on what is raised.
                 explore()
-        except (Stop, Violation, Flaky):
+        except Stop, Violation, Flaky:
             # A breach that does not come again on replay was a breach all the same.
             if self._failure is None:
                 raise

@@ -12,7 +12,7 @@ from dsh_conformance.drivers.backend import Backend, Query
 P = ParamSpec("P")
 
 
-def in_time(check: Callable[Concatenate[Backend, P], None]) -> Callable[Concatenate[Backend, P], None]:
+def in_time[**P](check: Callable[Concatenate[Backend, P], None]) -> Callable[Concatenate[Backend, P], None]:
     """The expectation has to hold by the deadline of the last change."""
 
     @wraps(check)
