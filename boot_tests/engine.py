@@ -84,7 +84,8 @@ def running_engine():
                     time.sleep(0.05)
                 python = {"python3": Path(sys.executable).resolve()}
                 dsh = find_runtime(None, folder).executable
-                engine.import_image(PYTHON_IMAGE, python, [sysconfig.get_path("stdlib")], libraries_of=[dsh])
+                library = Path(sysconfig.get_path("stdlib")).resolve()  # Python looks for it beside its real path.
+                engine.import_image(PYTHON_IMAGE, python, [library], libraries_of=[dsh])
                 engine.import_image(REDIS_IMAGE, {"redis-server": shutil.which("redis-server")})
                 yield engine
             finally:
