@@ -1,4 +1,7 @@
-"""What the store has acknowledged survives the process. Each kill comes at once after the call that is on trial."""
+"""What the store has acknowledged survives the process.
+
+Each call on trial gets a kill of its own, at once. In any time between, a timer could store what the call had left.
+"""
 
 from dsh_conformance.checks import clause
 from dsh_conformance.checks.support.stored import BACKLOG, bulk, expect_prefix, expect_whole, resume
@@ -17,10 +20,13 @@ BYSTANDERS = 30  # Their headers fill more than a page.
 def test_a_flush_survives_a_kill(storage: Storage) -> None:
     api = storage.api
     storage.given(stored("reopened", says="hello"))
-    storage.declare(stored("new"), *[stored("empty")] * api.has_handles)
+    storage.run(api.open("reopened"), storage.extend("reopened"), api.flush("reopened"), then_kill=True)
+    expect_whole(storage)
     if api.has_handles:
-        storage.run(api.create("empty"), api.flush("empty"))
-    storage.run(api.open("reopened"), storage.extend("reopened"), api.flush("reopened"))
+        storage.declare(stored("empty"))
+        storage.run(api.create("empty"), api.flush("empty"), then_kill=True)
+        expect_whole(storage)
+    storage.declare(stored("new"))
     storage.run(api.create("new"), storage.extend("new", *BACKLOG), api.flush("new"), then_kill=True)
     expect_whole(storage)
 
@@ -60,16 +66,18 @@ def test_the_services_flush_covers_every_writer(storage: Storage) -> None:
 def test_closing_a_handle_drains_it(storage: Storage) -> None:
     storage.need_handles()
     api = storage.api
-    storage.begin("appended", "busy")
-    storage.run(api.create("appended"), storage.extend("appended"), api.close("appended"))
+    storage.begin("appended")
+    storage.run(api.create("appended"), storage.extend("appended"), api.close("appended"), then_kill=True)
+    expect_whole(storage)
+
+    storage.declare(stored("busy"))
     # `close` finds a write under way, which began before the last events came.
     storage.run(api.go_live("busy"))
     earlier, later = storage.say("busy", *bulk(20)), storage.say("busy")
     storage.run(earlier, unawaited(api.flush_live("busy")), later, api.close("busy"), then_kill=True)
     expect_whole(storage)
 
-    # With a kill of its own: in the time that this takes, a timer could store what the last `close` had left.
-    storage.begin("open")
+    storage.declare(stored("open"))
     storage.run(api.go_live("open"), storage.say("open", *BACKLOG), api.close("open"), then_kill=True)
     expect_whole(storage)
 
