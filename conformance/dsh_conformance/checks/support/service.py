@@ -2,14 +2,12 @@
 
 from collections.abc import Callable
 from functools import wraps
-from typing import Any, Concatenate, ParamSpec
+from typing import Any, Concatenate
 
 from dsh_conformance.contract import oracle
 from dsh_conformance.contract.expect import expect, show
 from dsh_conformance.contract.shapes import EventRecord, Header, SessionRecord, parse
 from dsh_conformance.drivers.backend import Backend, Query
-
-P = ParamSpec("P")
 
 
 def in_time[**P](check: Callable[Concatenate[Backend, P], None]) -> Callable[Concatenate[Backend, P], None]:
