@@ -19,7 +19,6 @@ SECRETS: set[str] = set()
 
 
 def cache_folder() -> Path:
-
     return Path(os.environ.get("DSH_CONFORM_CACHE") or user_cache_path("dsh-conform")).absolute()
 
 

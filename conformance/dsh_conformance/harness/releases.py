@@ -36,7 +36,6 @@ def executable_in(site: Path) -> Path | None:
 
 def cached(version: str, scratch: Path, report: Callable[[str], None]) -> Path:
     """Installs a version once. Only a finished install gets the final name, so an interrupted one is never used."""
-
     cache = cache_folder() / "runtimes"
     folder, partial = cache / version, cache / f"{version}.partial"
     if folder.is_dir():

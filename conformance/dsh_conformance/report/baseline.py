@@ -147,7 +147,6 @@ def applied(baseline: Baseline, coverage: Coverage, cleaner: Cleaner) -> Record:
 
 def updated_text(path: Path, baseline: Baseline, coverage: Coverage) -> str:
     """The file without its stale entries, and with this run's failures. All else stays as it was written."""
-
     record = coverage.record
     text = BaselineText(
         read_text(path) if path.exists() else f'{HEADING}version = 0\nsubject = "{record.subject.name}"\n'
